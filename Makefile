@@ -1,0 +1,93 @@
+# Every target does its own set-up. Choose the interpreter and the environment's folder with,
+# for example, `make test PYTHON=python3.12 VENV=.venv-3.12`.
+PYTHON ?= python3
+VENV ?= .venv
+BENCH_VENV ?= .venv-bench
+# Chapters for refresh, figures and seeds, by path or by stem. Empty means all.
+NOTEBOOKS ?=
+SEEDS ?= 20
+
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.installed
+UV_PIN := $(shell grep '^uv==' requirements.txt)
+BUILD := $(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going
+
+.PHONY: help setup book preview pdf lab students test test-site lint seeds mutants bench \
+	refresh figures lock clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+setup: $(READY) ## Install the locked packages and uqlib
+
+# uv installs the lock about ten times as fast as pip.
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or later is needed. Name one with PYTHON=python3.12."; exit 1; }
+	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
+	test -x "$(BIN)/uv" || "$(BIN)/python" -m pip install -q --disable-pip-version-check $(UV_PIN)
+	"$(BIN)/uv" pip install -q --python "$(BIN)/python" -r requirements.txt -e .
+	touch "$@"
+
+book: $(READY) ## Run every notebook afresh and write the site to _build/html
+	rm -rf _build/html _build/.doctrees _build/jupyter_execute
+	$(BUILD)
+
+preview: $(READY) ## Write the site from the stored outputs, to _build/preview/_build/html
+	rm -rf _build/preview
+	UQLIB_STORED_OUTPUTS=1 $(BUILD) --path-output _build/preview
+
+pdf: $(READY) ## Write _build/book.pdf from the stored outputs (needs TeX)
+	$(BIN)/python -m tools.pdf
+
+lab: $(READY) ## Open the chapters in JupyterLab
+	$(BIN)/jupyter-lab chapters
+
+students: $(READY) ## Write the notebooks without solutions to _build/students
+	$(BIN)/python -m tools.students _build/students
+
+test: $(READY) ## Run the tests and doctests, and check every stored output and figure
+	$(BIN)/python -m pytest --nbval --nbval-current-env
+
+# Rebuilt only if something that goes into the site is newer than it.
+_build/html/index.html: $(READY) _config.yml _toc.yml \
+		$(wildcard chapters/*.* figures/* uqlib/*.py uqlib/*/*.* tools/*.py tools/*/*.css tests/claims/*.*)
+	$(MAKE) book
+
+test-site: _build/html/index.html ## Drive the site in Chromium (from PATH, or CHROMIUM=...)
+	$(BIN)/python -m pytest tests/site
+
+lint: $(READY) ## Check style, format and types
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+seeds: $(READY) ## Run the chapters and the claims under other seeds (slow)
+	$(BIN)/python -m tools.seeds --seeds $(SEEDS) $(NOTEBOOKS)
+
+mutants: $(READY) ## Plant faults in uqlib and see that the tests catch them (slow)
+	$(BIN)/python -m tools.mutate
+
+# The peers get their own environment, so that they cannot disturb the book's.
+$(BENCH_VENV)/.installed: $(READY) benchmarks/requirements.txt
+	test -x "$(BENCH_VENV)/bin/python" || $(PYTHON) -m venv "$(BENCH_VENV)"
+	"$(BIN)/uv" pip install -q --python "$(BENCH_VENV)/bin/python" \
+		-c requirements.txt -r benchmarks/requirements.txt -e .
+	touch "$@"
+
+bench: $(BENCH_VENV)/.installed ## Compare uqlib with other libraries (slow)
+	$(BENCH_VENV)/bin/python -m benchmarks.run
+
+refresh: $(READY) ## Renew the stored outputs and figures/
+	$(BIN)/python -m tools.refresh $(NOTEBOOKS)
+
+figures: $(READY) ## Renew figures/ only
+	$(BIN)/python -m tools.refresh --figures-only $(NOTEBOOKS)
+
+lock: $(READY) ## Compile requirements.txt from pyproject.toml
+	$(BIN)/uv pip compile -q pyproject.toml --extra dask --group book --group test --universal \
+		--python-version 3.11 --fork-strategy fewest --custom-compile-command "make lock" \
+		--no-annotate -o requirements.txt
+
+clean: ## Remove what was built
+	rm -rf _build
