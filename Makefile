@@ -41,6 +41,8 @@ pdf: $(READY) ## Write _build/book.pdf from the stored outputs (needs TeX)
 	$(BIN)/python -m tools.pdf
 
 lab: $(READY) ## Open the chapters in JupyterLab
+	@# JupyterLab strips the script from a stored slider unless the notebook is trusted.
+	$(BIN)/jupyter-trust chapters/*.ipynb
 	$(BIN)/jupyter-lab chapters
 
 students: $(READY) ## Write the notebooks without solutions to _build/students

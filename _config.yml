@@ -1,0 +1,78 @@
+title: "Sources of Uncertainty: an executable companion"
+author: The uqlib contributors
+
+repository:
+  # The one place for the repository's address. Once it is set, pages get source and launch buttons.
+  url: ""
+  branch: main
+
+only_build_toc_files: true
+exclude_patterns: [".*", _build]
+
+execute:
+  # A cache would publish stale numbers after a change to uqlib.
+  execute_notebooks: force
+  timeout: 600
+  stderr_output: error
+  show_tb: true
+
+parse:
+  myst_enable_extensions: [dollarmath]
+
+html:
+  use_multitoc_numbering: false
+
+latex:
+  latex_engine: xelatex
+  use_jupyterbook_latex: false # it needs bbm.sty, which is in a 1 GB TeX package
+  latex_documents:
+    targetname: book.tex
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    tools.book: .
+  config:
+    project: uqlib
+    language: en
+    numfig: false # "Fig. 1" would be taken for the paper's Figure 1
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    html_static_path: [tools/static]
+    html_css_files: [book.css]
+    html_js_files: [book.js]
+    html_theme_options:
+      navbar_persistent: [] # otherwise the menu button is dead and search appears twice
+      footer_content_items: [extra-footer.html]
+      pygments_light_style: a11y-high-contrast-light
+      pygments_dark_style: a11y-high-contrast-dark
+
+    default_role: literal
+    add_module_names: false
+    toc_object_entries_show_parents: hide
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    napoleon_use_param: false
+    napoleon_use_rtype: false
+    # Names from other libraries could only be resolved over the network.
+    nitpick_ignore_regex: [["py:.*", '(?!uqlib\.).*']]
+
+    latex_domain_indices: false
+    latex_use_xindy: false
+    latex_table_style: [booktabs]
+    latex_additional_files: [tools/book.sty]
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: oneside,openany
+      figure_align: H
+      fncychap: ""
+      makeindex: ""
+      printindex: ""
+      releasename: Version
+      sphinxsetup: verbatimforcewraps, verbatimwithframe=false
+      preamble: \usepackage{book}

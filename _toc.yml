@@ -1,0 +1,35 @@
+format: jb-book
+root: chapters/0-start
+parts:
+  - caption: Sources of uncertainty
+    chapters:
+      - file: chapters/3-1-aleatoric-and-epistemic
+      - file: chapters/3-2-1-prediction-intervals
+      - file: chapters/3-2-2-bias-and-variance
+      - file: chapters/3-3-wrong-models
+  - caption: The role of data
+    chapters:
+      - file: chapters/4-2-2-omitted-variables
+      - file: chapters/4-2-3-errors-in-x
+      - file: chapters/4-2-4-errors-in-y
+      - file: chapters/4-3-dependent-labels
+  - caption: Data uncertainty
+    chapters:
+      - file: chapters/5-2-total-survey-error
+      - file: chapters/5-3-missing-data
+      - file: chapters/5-4-deployment
+  - caption: Beyond the paper
+    chapters:
+      - file: chapters/beyond-all-sources
+      - file: chapters/beyond-your-own-data
+  - caption: Reference
+    chapters:
+      - file: chapters/reference-claims
+      - file: chapters/reference-tests
+      - file: chapters/reference-notes
+      - file: chapters/reference-gallery
+      - file: chapters/reference-notation
+      - file: chapters/reference-data
+      - file: chapters/reference-uqlib
+      - file: chapters/reference-reproducing
+      - file: chapters/reference-bibliography

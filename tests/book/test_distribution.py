@@ -1,0 +1,79 @@
+"""The wheel stands alone, and the package, the lock and the citation agree."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+from email import message_from_bytes
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+import uqlib
+from tools.notebooks import CHAPTERS, ROOT
+
+
+def text(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    # Calling the back end directly needs no network, unlike an isolated build.
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(command, cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
+        yield archive
+
+
+@pytest.fixture(scope="module")
+def metadata(wheel):
+    return message_from_bytes(wheel.read(f"uqlib-{uqlib.__version__}.dist-info/METADATA"))
+
+
+def test_wheel_holds_the_package_with_its_data_and_nothing_else(wheel):
+    files = [p for p in (ROOT / "uqlib").rglob("*") if p.is_file() and p.suffix != ".pyc"]
+    expected = {p.relative_to(ROOT).as_posix() for p in files if not p.name.startswith(".")}
+    assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+    assert "uqlib/datasets/rent99.csv.gz" in expected
+
+
+def test_wheel_requires_none_of_the_book_tools(metadata):
+    required = " ".join(metadata.get_all("Requires-Dist"))
+    assert not re.search("sphinx|jupyter|myst|pytest|nbval", required, re.IGNORECASE)
+
+
+def test_wheel_imports_without_the_book_tools(wheel, tmp_path):
+    wheel.extractall(tmp_path)
+    blocked = ["sphinx", "docutils", "jupyter_book", "nbformat", "tools"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); import uqlib; print(uqlib)"
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    assert tmp_path.name in loaded
+
+
+def test_lock_satisfies_what_pyproject_declares():
+    project = tomllib.loads(text("pyproject.toml"))
+    groups = [project["project"]["dependencies"], *project["dependency-groups"].values()]
+    pins = dict(re.findall(r"^([\w.-]+)==(\S+)", text("requirements.txt"), re.MULTILINE))
+    for requirement in (Requirement(line) for group in groups for line in group):
+        assert requirement.name in pins, "run `make lock`"
+        assert pins[requirement.name] in requirement.specifier, "run `make lock`"
+
+
+def test_one_version_serves_package_and_citations(metadata):
+    versions = {metadata["Version"], yaml.safe_load(text("CITATION.cff"))["version"]}
+    for page in [ROOT / "README.md", *CHAPTERS.glob("*.md"), CHAPTERS / "0-start.ipynb"]:
+        versions.update(re.findall(r"\bversion *= *\{(.+?)\}", text(page)))
+    assert versions == {uqlib.__version__}
+
+
+def test_citation_names_this_book_and_the_paper():
+    citation, config = yaml.safe_load(text("CITATION.cff")), yaml.safe_load(text("_config.yml"))
+    assert citation["title"] == config["title"]
+    assert citation["authors"] == [{"name": config["author"]}]
+    assert citation["references"][0]["url"].endswith("2305.16703")

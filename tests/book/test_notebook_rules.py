@@ -1,0 +1,128 @@
+"""What every stored notebook and page must satisfy. Nothing here runs a notebook."""
+
+import json
+import re
+from itertools import groupby
+
+import nbformat
+import pytest
+import yaml
+
+from tools import notebooks, paper, seeds, students
+from tools.notebooks import CHAPTERS, ROOT, setting, tagged
+from uqlib.display import NOT_SHOWN
+
+ESSAYS = [path for path in notebooks.paths() if re.match(r"[345]-|beyond-", path.name)]
+MACHINE_PATH = re.compile(r"(?<![\w.])/(home|Users|root|work|tmp|usr|opt)/|site-packages|C:\\\\")
+BOOK_ONLY = re.compile(
+    r"\{[a-z:-]+\}`|^\s*(```+|:::+)\{|^\(\S+\)=$|\{\{ *\w+ *\}\}|\bglue\(", re.MULTILINE
+)
+
+every_notebook = pytest.mark.parametrize("path", notebooks.paths(), ids=lambda path: path.stem)
+every_essay = pytest.mark.parametrize("path", ESSAYS, ids=lambda path: path.stem)
+
+
+def outputs(path):
+    return [out for cell in notebooks.code_cells(notebooks.read(path)) for out in cell.outputs]
+
+
+def test_contents_list_exactly_the_files_in_chapters():
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    listed = [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
+    present = [f"chapters/{path.stem}" for path in [*notebooks.paths(), *CHAPTERS.glob("*.md")]]
+    assert sorted(listed) == sorted(present)
+
+
+def test_every_claim_has_a_test_and_every_numbered_item_a_cell():
+    assert list(paper.gaps()) == []
+
+
+@every_notebook
+def test_was_run_once_from_top_to_bottom(path):
+    notebook = notebooks.read(path)
+    nbformat.validate(notebook)
+    counts = [cell.execution_count for cell in notebooks.code_cells(notebook)]
+    assert counts == list(range(1, len(counts) + 1)), "run `make refresh`"
+
+
+@every_notebook
+def test_no_cell_escapes_nbval(path):
+    for cell in notebooks.code_cells(notebooks.read(path)):
+        marks = f"{cell.source} {setting(cell, 'tags')}"
+        assert not re.search(r"nbval[-_]|raises-exception|skip-execution", marks, re.IGNORECASE)
+
+
+@every_notebook
+def test_shows_no_error_or_warning(path):
+    assert [o for o in outputs(path) if o.output_type == "error" or o.get("name") == "stderr"] == []
+
+
+@every_notebook
+def test_every_computed_sentence_holds(path):
+    assert [
+        text for text in notebooks.shown(outputs(path), "text/markdown") if NOT_SHOWN in text
+    ] == []
+
+
+@every_notebook
+def test_holds_no_machine_path(path):
+    without_pictures = re.sub(r"[A-Za-z0-9+/]{200,}", "", json.dumps(notebooks.read(path)))
+    assert not MACHINE_PATH.search(without_pictures)
+
+
+@every_notebook
+def test_has_no_markup_that_only_the_book_understands(path):
+    texts = [cell.source for cell in notebooks.read(path).cells if cell.cell_type != "code"]
+    texts += notebooks.shown(outputs(path), "text/markdown")
+    assert [match[0] for text in texts if (match := BOOK_ONLY.search(text))] == []
+
+
+@every_notebook
+def test_every_picture_is_a_described_figure(path):
+    for cell in notebooks.code_cells(notebooks.read(path)):
+        name, pictures = setting(cell, "mystnb.figure.name"), notebooks.stills(cell.outputs)
+        if name or pictures:
+            assert name, f"cell [{cell.execution_count}] draws a figure that has no name"
+            # The book would repeat the caption under any further output.
+            assert len(pictures) == len(cell.outputs) == 1, name
+            assert setting(cell, "mystnb.figure.caption", "").strip(), name
+            assert setting(cell, "mystnb.image.alt", "").strip(), name
+            origins = {"reproduced", "analogue", "rebuilt", "original"}
+            assert setting(cell, "paper.origin") in origins, name
+        assert tagged(cell, "slider") == (len(notebooks.frames(cell.outputs)) > 1), name
+
+
+@every_essay
+def test_has_one_seed_that_make_seeds_can_change(path):
+    code = "\n".join(cell.source for cell in notebooks.code_cells(notebooks.read(path)))
+    assert len(seeds.SEED_LINE.findall(code)) == 1
+
+
+@every_essay
+def test_ends_with_three_solved_exercises(path):
+    cells = notebooks.read(path).cells
+    headings = [i for i, cell in enumerate(cells) if "## Exercises" in cell.source.splitlines()]
+    assert len(headings) == 1
+    is_solution = [tagged(cell, "solution") for cell in cells]
+    assert not any(is_solution[: headings[0] + 1])
+    assert sum(solution for solution, _ in groupby(is_solution)) >= 3
+
+
+def test_eight_chapters_have_a_slider():
+    assert sum(any(tagged(c, "slider") for c in notebooks.read(p).cells) for p in ESSAYS) >= 8
+
+
+def test_student_notebooks_lack_the_solutions_and_nothing_else(tmp_path):
+    students.write_all(tmp_path)
+    for path in ESSAYS:
+        full, student = notebooks.read(path).cells, notebooks.read(tmp_path / path.name).cells
+        removed = [cell for cell in full if cell not in student]
+        assert removed == [cell for cell in full if tagged(cell, "solution")]
+
+
+def test_no_page_installs_uqlib_by_name():
+    """uqlib is not on PyPI, so the name could fetch a stranger's package."""
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *CHAPTERS.glob("*.*")]
+    command = re.compile(r"""pip install (-\S+ )*[\\"']*uqlib(?![\w/-]|(\[\w+\])? ?@)""")
+    pages = [page for page in pages if page.is_file()]
+    assert [page.name for page in pages if command.search(page.read_text(encoding="utf-8"))] == []

@@ -1,0 +1,66 @@
+"""Adjust the assembled book for LaTeX."""
+
+import re
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+
+TAG = re.compile(r"\\tag\*?\{[^}]*\}")
+
+
+def _free_tags(tree: nodes.document) -> None:
+    r"""Sphinx sets each equation in ``split``, where amsmath refuses the paper's \tag."""
+    for math in tree.findall(nodes.math_block):
+        if tag := TAG.search(math.astext()):
+            body = "\n".join(filter(str.strip, TAG.sub("", math.astext()).splitlines()))
+            text = (
+                rf"\begin{{equation*}}\begin{{split}}{body}\end{{split}}{tag[0]}\end{{equation*}}"
+            )
+            math.children = [nodes.Text(text)]
+            math["nowrap"] = True
+
+
+def _drop_folded_code(tree: nodes.document) -> None:
+    """Paper cannot fold, and the drawing code would bury the text."""
+    for cell in list(tree.findall(nodes.container)):
+        if "tag_hide-input" in cell["classes"]:
+            for part in list(cell.findall(nodes.container)):
+                if "cell_input" in part["classes"]:
+                    part.parent.remove(part)
+
+
+def _size_pictures(tree: nodes.document) -> None:
+    for box in tree.findall(nodes.container):
+        if "uq-card" in box["classes"]:
+            for image in box.findall(nodes.image):
+                image["width"] = "55%"
+    for figure in tree.findall(nodes.figure):
+        for image in figure.findall(nodes.image):
+            # Sizes in screen pixels overrun the page; without them Sphinx shrinks to fit.
+            image.attributes.pop("width", None)
+            image.attributes.pop("height", None)
+
+
+def _arrange_parts(app: Sphinx, tree: nodes.document) -> None:
+    """Make the start page a chapter, and each caption of _toc.yml a part.
+
+    Sphinx takes the first heading for the book's title and its subsections for chapters.
+    """
+    start = tree.next_node(nodes.section)
+    book = nodes.section("", nodes.title("", app.config.html_title))
+    start.parent.replace(start, book)
+    book += start
+    wrappers = [n for n in start.findall(nodes.compound) if "toctree-wrapper" in n["classes"]]
+    toctrees = app.env.get_doctree(app.config.root_doc).findall(addnodes.toctree)
+    for wrapper, toctree in zip(wrappers, toctrees, strict=True):
+        wrapper.parent.remove(wrapper)
+        book += [nodes.raw("", rf"\uqpart{{{toctree['caption']}}}", format="latex"), wrapper]
+
+
+def adjust(app: Sphinx, tree: nodes.document, docname: str) -> None:
+    if app.builder.format == "latex":
+        _free_tags(tree)
+        _drop_folded_code(tree)
+        _size_pictures(tree)
+        _arrange_parts(app, tree)

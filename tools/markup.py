@@ -1,0 +1,72 @@
+"""Add the book-only markup to a notebook as Sphinx reads it, so that the source needs none."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from nbformat.v4 import new_markdown_cell
+
+from tools import notebooks, pages, paper
+from tools.notebooks import Node
+
+SECTION = re.compile(r"^#{2,3} ", re.MULTILINE)
+EXERCISES = re.compile(r"^## Exercises$", re.MULTILINE)
+
+
+def _raw(html: str, latex: str = "") -> str:
+    blocks = {"html": html, "latex": latex}
+    return "\n\n".join(f"```{{raw}} {kind}\n{text}\n```" for kind, text in blocks.items() if text)
+
+
+def _claims_line(ids: list[str]) -> Iterator[Node]:
+    if ids:
+        links = pages.claim_links(dict.fromkeys(ids))
+        yield new_markdown_cell(f"```{{container}} uq-claims\nTested claims: {links}\n```")
+
+
+def _linked(cells: list[Node], stem: str) -> Iterator[Node]:
+    """Put an anchor before each cell that shows part of the paper, and list a section's claims."""
+    pending: list[str] = []
+    for index, cell in enumerate(cells):
+        claims = notebooks.setting(cell, "paper.claims", [])
+        tags = {"tags": ["solution"]} if notebooks.tagged(cell, "solution") else {}
+        heading = SECTION.search(cell.source) if cell.cell_type == "markdown" else None
+        if heading and not tags:
+            if heading.start():
+                yield new_markdown_cell(cell.source[: heading.start()])
+                cell.source = cell.source[heading.start() :]
+            yield from _claims_line(pending)
+            pending = []
+        if claims or notebooks.setting(cell, "paper.shows"):
+            yield new_markdown_cell(f"({paper.label('cell', stem, index)})=", metadata=tags)
+        pending += claims
+        yield cell
+    yield from _claims_line(pending)
+
+
+def _folded(cells: list[Node]) -> Iterator[Node]:
+    for is_solution, run in groupby(cells, lambda cell: notebooks.tagged(cell, "solution")):
+        if not is_solution:
+            yield from run
+            continue
+        opening = '<details class="uq-solution"><summary>Solution</summary>'
+        yield new_markdown_cell(_raw(opening, r"\uqsolution"))
+        for cell in run:
+            if cell.cell_type == "markdown":
+                # In Jupyter the word is all that a collapsed cell shows; here it would be doubled.
+                cell.source = re.sub(r"\A\*\*Solution[^*]{0,4}\*\*[.:]?\s*", "", cell.source)
+            yield cell
+        yield new_markdown_cell(_raw("</details>", r"\uqendsolution"))
+
+
+def add(notebook: Node, stem: str) -> None:
+    download = _raw(
+        f'<p class="uq-students"><a href="../students/{stem}.ipynb" download>'
+        "Download this chapter without the solutions</a></p>"
+    )
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = EXERCISES.sub(rf"\g<0>\n\n{download}\n", cell.source)
+    notebook.cells = list(_folded(list(_linked(notebook.cells, stem))))
+    # The new cells have ids, which older formats refuse.
+    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)

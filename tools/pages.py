@@ -1,0 +1,153 @@
+"""Write the parts of the reference pages that come from the notebooks, the tests and uqlib."""
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+import uqlib
+from tools import notebooks, paper
+from tools.notebooks import FIGURES, ROOT
+from tools.paper import label
+
+PLACEHOLDER = re.compile(r"<!-- generated: (\w+) -->")
+THUMBNAILS = ROOT / "_build" / "thumbnails"
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>$|])", r"\\\1", text)
+
+
+def _link(text: str, target: str) -> str:
+    return f"[{text}](#{target})"
+
+
+def claim_links(ids: Iterable[str]) -> str:
+    return ", ".join(_link(claim, label("claim", claim)) for claim in ids)
+
+
+def _place_links(places: list[paper.Place]) -> str:
+    return "; ".join(
+        _link(p.chapter if p.chapter == p.section else f"{p.chapter} › {p.section}", p.label)
+        for p in places
+    )
+
+
+def _code(source: str) -> str:
+    return f"````python\n{source}\n````"
+
+
+def claims() -> Iterator[str]:
+    places, tests = paper.places("paper.claims"), paper.tests()
+    groups = defaultdict(list)
+    for claim in paper.claims():
+        first = claim.section.split(",")[0]
+        if first.startswith("supp"):
+            groups["The supplement"].append(claim)
+        else:
+            groups[f"Section {first[:3]}" if first[0].isdigit() else "The appendices"].append(claim)
+    for group in sorted(groups):
+        yield f"### {group}"
+        for claim in groups[group]:
+            where = _escape(f"{claim.section}; {claim.paper_ref}")
+            shown = _place_links(places.get(claim.id, [])) or "test only"
+            checks = ", ".join(
+                _link(test.name.removeprefix("test_").replace("_", " "), test.label)
+                for test in tests.get(claim.id, [])
+            )
+            yield f"({label('claim', claim.id)})=\n**{claim.id}.** {_escape(claim.text)}"
+            yield (
+                "```{container} uq-claims\n"
+                f"In the paper: {where}\\\nIn the book: {shown}\\\nTest: {checks}\n```"
+            )
+
+
+def numbered() -> Iterator[str]:
+    places, tests, listed = paper.places("paper.shows"), paper.tests(), paper.claims()
+    rows = ["* - In the paper\n  - In the book\n  - Tests, by claim"]
+    for key, name in paper.NUMBERED.items():
+        guards = [claim.id for claim in listed if key in claim.numbered() and claim.id in tests]
+        links = ", ".join(_link(claim, tests[claim][0].label) for claim in guards)
+        rows.append(f"* - {name}\n  - {_place_links(places.get(key, []))}\n  - {links}")
+    yield "```{list-table}\n:header-rows: 1\n:widths: 18 42 40\n\n" + "\n".join(rows) + "\n```"
+
+
+def tests() -> Iterator[str]:
+    for module in paper.modules():
+        if module.helpers or module.tests:
+            yield f"## `{module.path.name}`"
+            yield _code(module.helpers)
+        for test in module.tests:
+            yield f"({test.label})=\n**Checks {claim_links(test.claims)}**"
+            yield _code(test.source)
+
+
+def _thumbnail(figure: Path) -> str:
+    """A small copy of a figure: at full size the gallery would weigh several megabytes."""
+    THUMBNAILS.mkdir(parents=True, exist_ok=True)
+    with Image.open(figure) as image:
+        image.thumbnail((560, 560))
+        image.convert("RGB").quantize(64).save(THUMBNAILS / figure.name, optimize=True)
+    return f"/{(THUMBNAILS / figure.name).relative_to(ROOT).as_posix()}"
+
+
+def gallery() -> Iterator[str]:
+    of_paper: dict[str, str] = {}
+    ours: list[str] = []
+    for path in notebooks.paths():
+        notebook = notebooks.read(path)
+        prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+        chapter = paper.HEADING.findall(prose)[0]
+        cards = []
+        for name, cell in notebooks.figure_cells(notebook).items():
+            title = name.replace("paper-figure-", "Figure ") if name.startswith("paper-") else name
+            alt = " ".join(notebooks.setting(cell, "mystnb.image.alt", "").split())
+            card = (
+                "````{container} uq-card\n"
+                f"![{_escape(alt)}]({_thumbnail(FIGURES / f'{name}.png')})\n\n"
+                f"{_link(title, name)} · *{notebooks.setting(cell, 'paper.origin')}*"
+                f"{f' · {chapter}' if name.startswith('paper-') else ''}\n````"
+            )
+            if name.startswith("paper-"):
+                of_paper[name] = card
+            else:
+                cards.append(card)
+        if cards:
+            ours += [f"## {chapter}", _grid(cards)]
+    yield "## The paper's figures"
+    yield _grid(of_paper[name] for name in sorted(of_paper))
+    yield from ours
+
+
+def _grid(cards: Iterable[str]) -> str:
+    return "`````{container} uq-gallery\n" + "\n\n".join(cards) + "\n`````"
+
+
+def library() -> Iterator[str]:
+    by_module = defaultdict(list)
+    for name in getattr(uqlib, "__all__", []):
+        member = getattr(uqlib, name)
+        if inspect.ismodule(member):
+            by_module[member.__name__].append(f".. automodule:: uqlib.{name}\n   :members:")
+        elif inspect.isclass(member):
+            by_module[member.__module__].append(f".. autoclass:: uqlib.{name}\n   :members:")
+        elif callable(member):
+            by_module[member.__module__].append(f".. autofunction:: uqlib.{name}")
+        elif not name.startswith("_"):
+            by_module["uqlib.constants"].append(f".. autodata:: uqlib.{name}")
+    for module, directives in sorted(by_module.items()):
+        yield "## " + module.split(".")[1].replace("_", " ").strip().capitalize()
+        yield "```{eval-rst}\n" + "\n\n".join(directives) + "\n```"
+
+
+PARTS: dict[str, Callable[[], Iterator[str]]] = {
+    part.__name__: part for part in (claims, numbered, tests, gallery, library)
+}
+
+
+def fill(page: str) -> str:
+    """Replace each ``<!-- generated: NAME -->`` by what the function NAME yields."""
+    return PLACEHOLDER.sub(lambda match: "\n\n".join(PARTS[match[1]]()), page)

@@ -1,0 +1,144 @@
+"""Where the book shows, and where the tests guard, each claim and numbered item of the paper."""
+
+import ast
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools import notebooks
+from tools.notebooks import ROOT
+
+CLAIM_TESTS = ROOT / "tests" / "claims"
+HEADING = re.compile(r"^#{1,3} +(.+)$", re.MULTILINE)
+
+_EQUATIONS = [*range(1, 27), "26'", *range(27, 35)]
+# The keys are what a cell may list under paper.shows.
+NUMBERED = {
+    **{f"eq-{n}": f"Equation ({n})" for n in _EQUATIONS},
+    **{f"figure-{n}": f"Figure {n}" for n in range(1, 5)},
+    "table-1": "Table 1",
+    **{f"supplement-eq-{n}": f"Supplement, equation ({n})" for n in (1, 2)},
+    "supplement-table-1": "Supplement, Table 1",
+}
+
+
+def label(*parts: object) -> str:
+    """A Sphinx label, which is also the anchor in the page's address."""
+    return re.sub(r"[^a-z0-9]+", "-", "-".join(map(str, parts)).lower())
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    section: str
+    paper_ref: str
+    text: str
+
+    def numbered(self) -> set[str]:
+        """The keys of NUMBERED that this claim is about."""
+        keys = set()
+        for part in self.paper_ref.lower().split(";"):
+            if match := re.match(r" *(?:main )?((?:supplement )?(?:eq|figure|table)) (.*)", part):
+                kind = match[1].replace(" ", "-")
+                keys |= {f"{kind}-{number}" for number in re.findall(r"\d+'?", match[2])}
+        return keys
+
+
+@dataclass(frozen=True)
+class Place:
+    label: str
+    chapter: str
+    section: str
+
+
+@dataclass(frozen=True)
+class Test:
+    label: str
+    name: str
+    claims: list[str]
+    source: str
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    helpers: str
+    tests: list[Test]
+
+
+def claims() -> list[Claim]:
+    with (CLAIM_TESTS / "claims.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [Claim(row["id"], row["section"], row["paper_ref"], row["claim"]) for row in rows]
+
+
+def _marked(function: ast.FunctionDef) -> list[str]:
+    return [
+        ast.literal_eval(argument)
+        for mark in function.decorator_list
+        if isinstance(mark, ast.Call) and ast.unparse(mark.func) == "pytest.mark.claim"
+        for argument in mark.args
+    ]
+
+
+def _module(path: Path) -> Module:
+    source = path.read_text(encoding="utf-8")
+    lines = source.split("\n")
+    tests = []
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef) and (ids := _marked(node)):
+            span = slice(node.decorator_list[0].lineno - 1, node.end_lineno)
+            tests.append(Test(label(path.stem, node.name), node.name, ids, "\n".join(lines[span])))
+            lines[span] = [""] * len(lines[span])
+    return Module(path, re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).strip(), tests)
+
+
+def modules() -> list[Module]:
+    """The files of tests/claims, each split into its claim tests and everything else."""
+    return [_module(path) for path in sorted(CLAIM_TESTS.glob("*.py"))]
+
+
+def tests() -> dict[str, list[Test]]:
+    """The tests of each claim, by its id."""
+    found = defaultdict(list)
+    for module in modules():
+        for test in module.tests:
+            for claim in test.claims:
+                found[claim].append(test)
+    return dict(found)
+
+
+def places(key: str) -> dict[str, list[Place]]:
+    """The cells that list each value under the metadata ``key``: the first in each section."""
+    found: dict[str, list[Place]] = defaultdict(list)
+    for path in notebooks.paths():
+        headings: list[str] = []
+        for index, cell in enumerate(notebooks.read(path).cells):
+            own = HEADING.findall(cell.source) if cell.cell_type == "markdown" else []
+            above = [path.stem] if not headings + own else headings + own[:1]
+            place = Place(label("cell", path.stem, index), above[0], above[-1])
+            for value in notebooks.setting(cell, key, []):
+                if all((p.chapter, p.section) != (above[0], above[-1]) for p in found[value]):
+                    found[value].append(place)
+            headings += own
+    return dict(found)
+
+
+def gaps() -> Iterator[str]:
+    """Whatever breaks the chain from the paper to a cell and to a test."""
+    listed = {claim.id: claim for claim in claims()}
+    tested, shown = tests(), places("paper.shows")
+    guarded = {key for claim in listed.values() for key in claim.numbered()}
+    for names, problem in (
+        (listed.keys() - tested.keys(), "claims without a test"),
+        (tested.keys() - listed.keys(), "tests name claims that are not in claims.csv"),
+        (places("paper.claims").keys() - listed.keys(), "unknown claims in paper.claims"),
+        (NUMBERED.keys() - shown.keys(), "no cell lists these in paper.shows"),
+        (shown.keys() - NUMBERED.keys(), "unknown items in paper.shows"),
+        (NUMBERED.keys() - guarded, "no claim refers to these"),
+    ):
+        if names:
+            yield f"{problem}: {', '.join(sorted(names))}"
