@@ -1,0 +1,219 @@
+"""Where input enters the library. A refusal names the argument, the fault and the remedy."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Seed: TypeAlias = int | np.random.Generator | None
+
+MAX_CLASSES = 50
+_NUMBER_AS_TEXT = r"\s*[-+−]?[$€£]?\s*\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?\s*[%$€£]?\s*"
+
+
+def count(value: Any, name: str, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}; pass an int.")
+    if int(value) < least:
+        raise ValueError(f"{name} is {value}; raise it to {least} or more.")
+    return int(value)
+
+
+def number(value: Any, name: str, low: float = -np.inf, high: float = np.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}; pass a float.")
+    if not (np.isfinite(float(value)) and low <= float(value) <= high):
+        raise ValueError(f"{name} is {value}; give a finite number from {low:g} to {high:g}.")
+    return float(value)
+
+
+def level(value: Any) -> float:
+    if not 0 < number(value, "level") < 1:
+        raise ValueError(f"level is {value}; give a share between 0 and 1, such as 0.9 for 90%.")
+    return float(value)
+
+
+def array(values: Any, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
+    """Finite floats within bounds, of any shape."""
+    if isinstance(values, pd.Series | pd.DataFrame):
+        result = numeric(frame(values, name), name).reshape(values.shape)
+    elif np.iscomplexobj(values):
+        raise TypeError(f"{name} holds complex numbers; pass real ones.")
+    else:
+        try:
+            result = np.asarray(values, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must hold only numbers ({error}); convert it.") from None
+    if not result.size:
+        raise ValueError(f"{name} is empty; pass at least one value.")
+    if bad := np.count_nonzero(~np.isfinite(result)):
+        raise ValueError(f"{name} has {bad} missing or infinite values; drop or fill them.")
+    if (outside := (result < low) | (result > high)).any():
+        raise ValueError(
+            f"{name} holds {result[outside][0]:g}; keep its values from {low:g} to {high:g}."
+        )
+    return result
+
+
+def probabilities(values: Any, name: str) -> Floats:
+    """Distributions along the last axis."""
+    result = array(values, name, 0, 1 + 1e-12)
+    if not result.ndim:
+        raise ValueError(f"{name} is one number; give a probability for each class or group.")
+    sums = np.atleast_1d(result.sum(axis=-1))
+    if (off := abs(sums - 1) > 1e-6).any():
+        where = " in each row" if result.ndim > 1 else ""
+        raise ValueError(f"{name} must sum to 1{where}, not {sums[off][0]:.7g}; normalise it.")
+    return result
+
+
+def confusion(values: Any, classes: Sequence[Hashable], by_name: bool = True) -> Floats:
+    """A matrix of P(label | truth), with the truth in the rows, in the order of `classes`."""
+    if by_name and isinstance(values, pd.DataFrame):
+        if not set(values.index) == set(values.columns) == set(classes):
+            raise ValueError(
+                f"confusion has rows {list(values.index)} and columns {list(values.columns)}; "
+                f"name both by the classes {list(classes)}."
+            )
+        values = values.reindex(index=list(classes), columns=list(classes))
+    if np.shape(values) != (len(classes),) * 2:
+        raise ValueError(
+            f"confusion has shape {np.shape(values)}; give a row and a column for each of the "
+            f"{len(classes)} classes."
+        )
+    return probabilities(values, "confusion (a row for each true class)")
+
+
+def frame(values: Any, name: str) -> pd.DataFrame:
+    """A table with rows and distinct column names; a vector becomes one column."""
+    try:
+        table = values if isinstance(values, pd.DataFrame) else pd.DataFrame(values)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is not a table ({error}); pass a DataFrame or a list.") from None
+    if not len(table):
+        raise ValueError(f"{name} has no rows; pass at least one.")
+    if not table.columns.is_unique:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise ValueError(f"{name} has two columns named {twice!r}; rename one.")
+    return table
+
+
+def numeric(table: pd.DataFrame, name: str) -> Floats:
+    """The finite numbers of a table, or a refusal that names the column at fault."""
+    for column, kind in table.dtypes.items():
+        if kind.kind in "biuf":
+            continue
+        values = table[column].dropna()
+        text = values[[not isinstance(value, Real | np.bool_) for value in values]]
+        if len(text):
+            unreadable = text[pd.to_numeric(text.astype(str), errors="coerce").isna()]
+            sample = (unreadable if len(unreadable) else text).iloc[0]
+            raise ValueError(
+                f"{name}: column {column!r} holds {sample!r}, which is not a number. Encode it, "
+                "or read the file again with the right sep= and decimal=."
+            )
+    result: Floats = table.to_numpy(dtype=float, na_value=np.nan)
+    if not np.isfinite(result).all():
+        bad = (~np.isfinite(result)).sum(axis=0)
+        raise ValueError(
+            f"{name}: column {table.columns[bad.argmax()]!r} has {bad.max()} missing or infinite "
+            "values; drop those rows or fill them."
+        )
+    return result
+
+
+def features(values: Any, name: str) -> pd.DataFrame:
+    """A table for an estimator: text and gaps may stay, misread numbers and infinities may not."""
+    table = frame(values, name)
+    for column, cells in table.items():
+        if cells.dtype.kind == "f" and (bad := np.isinf(cells).sum()):
+            raise ValueError(f"{name}: column {column!r} has {bad} infinite values; replace them.")
+        if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.CategoricalDtype):
+            continue
+        text = cells[[isinstance(cell, str) for cell in cells]].astype(str)
+        if len(text) and text.str.count("[;\t]").min() and len(table.columns) == 1:
+            raise ValueError(
+                f"{name}: its one column {column!r} holds whole lines such as {text.iloc[0]!r}; "
+                "read the file again with the right sep=."
+            )
+        if len(text) and text.str.fullmatch(_NUMBER_AS_TEXT).mean() > 0.5:
+            unreadable = text[pd.to_numeric(text, errors="coerce").isna()]
+            raise ValueError(
+                f"{name}: column {column!r} holds numbers as text, such as "
+                f"{(unreadable if len(unreadable) else text).iloc[0]!r}. Read the file again with "
+                "decimal=, thousands= or na_values=; if they are codes, make it a category."
+            )
+    return table
+
+
+def column(values: Any, name: str, beside: Any) -> pd.Series:
+    """One value for each row of the caller's table `beside`, never paired against its index."""
+    table = frame(values, name)
+    if table.shape[1] != 1:
+        raise ValueError(f"{name} has {table.shape[1]} columns; pass one.")
+    if len(table) != len(frame(beside, "X")):
+        raise ValueError(
+            f"{name} has {len(table)} rows and X has {len(frame(beside, 'X'))}; pass the same rows."
+        )
+    same_index(values, name, beside, "X")
+    result = table.iloc[:, 0].reset_index(drop=True)
+    return result.rename(name) if result.name == 0 else result
+
+
+def same_index(values: Any, name: str, other: Any, other_name: str) -> None:
+    labelled = pd.Series | pd.DataFrame
+    both = isinstance(values, labelled) and isinstance(other, labelled)
+    if both and not values.index.equals(other.index):
+        raise ValueError(
+            f"{name} and {other_name} have different indexes, or the same in another order; "
+            f"align them first, as in {name}.loc[{other_name}.index]."
+        )
+
+
+def regression_data(X: Any, y: Any) -> tuple[list[Hashable], Floats, Floats]:
+    """Column names, features and outcome, all finite numbers."""
+    table = frame(X, "X")
+    return list(table.columns), numeric(table, "X"), array(column(y, "y", X), "y")
+
+
+def has_columns(table: pd.DataFrame, wanted: Sequence[Hashable], name: str) -> None:
+    if absent := [each for each in wanted if each not in table.columns]:
+        raise ValueError(
+            f"{name} has no column {absent[0]!r}; its columns are {list(table.columns)}. "
+            "Check the name, or add the column."
+        )
+
+
+def new_rows(at: Any, columns: Sequence[Hashable], name: str = "at") -> pd.DataFrame:
+    """Rows with the given columns: matched by name where both have names, else by position."""
+    named = list(columns) != list(range(len(columns)))
+    if isinstance(at, pd.Series) and named and set(columns) <= set(at.index):
+        at = at.to_frame().T.infer_objects()
+    elif not isinstance(at, pd.DataFrame | pd.Series | dict) and np.ndim(at) < 2:
+        at = np.reshape(at, (-1, 1) if len(columns) == 1 else (1, -1))
+    table = frame(at, name)
+    if named and list(table.columns) != list(range(table.shape[1])):
+        has_columns(table, columns, name)
+        return table[list(columns)]
+    if table.shape[1] != len(columns):
+        raise ValueError(
+            f"{name} has {table.shape[1]} columns; give {len(columns)}, one for each feature."
+        )
+    if set(table.columns) == set(columns):
+        return table[list(columns)]
+    return table.set_axis(list(columns), axis=1)
+
+
+def encode_classes(labels: pd.Series, name: str) -> tuple[NDArray[np.intp], pd.Index]:
+    """Codes from 0 (-1 for a gap), and the classes that occur, sorted."""
+    codes, found = pd.factorize(labels, sort=True)
+    if len(found) > MAX_CLASSES:
+        raise ValueError(
+            f"{name} has {len(found)} distinct values and the limit is {MAX_CLASSES} classes. "
+            "If it is a measurement, bin it or use a regressor."
+        )
+    return codes, pd.Index(list(found))

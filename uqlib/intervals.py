@@ -1,0 +1,204 @@
+"""Prediction intervals, and how often they cover (section 3.2.1)."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from . import _checks, linear
+from ._checks import Floats, Seed
+from ._loop import Chunk, repeat
+from .display import Result
+from .populations import Population
+from .simulation import Sources, deployment_data, named, training_data
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PredictionInterval(Result):
+    """Eq. (5), with a value for each new row.
+
+    Attributes
+    ----------
+    fit, lower, upper : array
+    noise_variance : array
+        The estimate of the aleatoric variance, the same in every row.
+    estimation_variance : array
+        The estimated variance of `fit`. The two variances add; their widths do not.
+    """
+
+    fit: Floats
+    lower: Floats
+    upper: Floats
+    noise_variance: Floats
+    estimation_variance: Floats
+
+
+def interval_from_fit(fit: linear.LinearFit, at: Any, *, level: float = 0.9) -> PredictionInterval:
+    """Eq. (5) for every fit of a `least_squares` stack, with values by data set and new row.
+
+    Examples
+    --------
+    >>> from uqlib import least_squares
+    >>> fits = least_squares([0, 1, 2, 3], [[0, 1, 1, 3], [1, 0, 2, 2]])
+    >>> interval_from_fit(fits, [0, 1.5, 3]).upper.shape
+    (2, 3)
+    """
+    centre = fit.predict(at)
+    noise = np.broadcast_to(fit.noise_variance[..., None], centre.shape).copy()
+    estimation = noise * fit.leverage(at)
+    # Quantiles are slow, and a stack has few distinct degrees of freedom.
+    df, position = np.unique(fit.df, return_inverse=True)
+    t = special.stdtrit(df, (1 + _checks.level(level)) / 2)[position].reshape(*fit.df.shape, 1)
+    half = t * np.sqrt(noise + estimation)
+    return PredictionInterval(centre, centre - half, centre + half, noise, estimation)
+
+
+def prediction_interval(X: Any, y: Any, at: Any, *, level: float = 0.9) -> PredictionInterval:
+    """The interval of eq. (5) for a new outcome under a normal linear model.
+
+    Parameters
+    ----------
+    X : DataFrame or array, shape (rows, features) or (rows,)
+        An intercept is added.
+    y : Series or array
+    at : DataFrame or array
+        New rows. Named columns are matched by name.
+    level : float
+        The share of new outcomes that the interval should cover.
+
+    Examples
+    --------
+    >>> band = prediction_interval([0, 1, 2, 3], [1.1, 2.9, 5.2, 6.8], at=[4])
+    >>> band.lower.round(2), band.upper.round(2)
+    (array([7.92]), array([9.78]))
+    """
+    names, features, outcome = _checks.regression_data(X, y)
+    new = _checks.numeric(_checks.new_rows(at, names), "at")
+    return interval_from_fit(linear.fit(features, outcome, names=names), new, level=level)
+
+
+def conformal_margin(scores: Any, *, level: float = 0.9) -> float:
+    """The split conformal margin: a new score stays within it with probability `level` or more.
+
+    The promise is an average over calibration sets and over all kinds of row, and needs new rows
+    to be exchangeable with the calibration rows.
+
+    Parameters
+    ----------
+    scores : array
+        Absolute residuals, or any other non-negative scores, on rows that the model has not seen.
+
+    Examples
+    --------
+    >>> conformal_margin(range(1, 20))
+    18.0
+    """
+    values = np.sort(_checks.array(scores, "scores", 0), axis=None)
+    # Rounded first, so that 0.9 * 20 cannot land a hair above 18.
+    rank = int(np.ceil(round((len(values) + 1) * _checks.level(level), 9)))
+    if rank > len(values):
+        raise ValueError(
+            f"scores has {len(values)} values, too few for level {level}; give at least "
+            f"{int(np.ceil(round(level / (1 - level), 9)))}, or lower the level."
+        )
+    return float(values[rank - 1])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Coverage(Result):
+    """How often intervals cover a new outcome. Each Series has the row "all", then the groups.
+
+    Attributes
+    ----------
+    coverage, coverage_se : Series
+        For eq. (5).
+    plug_in, plug_in_se : Series
+        For the fit plus or minus a normal quantile times the estimated noise SD.
+    width, width_se : Series
+        The mean width of eq. (5).
+    """
+
+    coverage: pd.Series
+    coverage_se: pd.Series
+    plug_in: pd.Series
+    plug_in_se: pd.Series
+    width: pd.Series
+    width_se: pd.Series
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(vars(self))
+
+
+def coverage(
+    population: Population,
+    sources: Sources = (),
+    *,
+    n: int,
+    level: float = 0.9,
+    by: Hashable | Callable[[pd.DataFrame], Any] = None,
+    n_test: int = 20,
+    repeats: int = 2000,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+) -> Coverage:
+    """Simulate the coverage of eq. (5), over training sets and new rows.
+
+    Parameters
+    ----------
+    population, sources, n, repeats, rng, n_jobs
+        As for `simulate`.
+    level : float
+    by : column name or callable, optional
+        Groups of new rows, from their undamaged columns.
+    n_test : int
+        New rows for each training set.
+
+    Examples
+    --------
+    >>> from uqlib import Omit, TwoGroups
+    >>> coverage(TwoGroups(effect=0), [Omit("z")], n=200, by="z", rng=0).coverage.round(2).tolist()
+    [0.9, 0.96, 0.85]
+    """
+    n, n_test, chosen = _checks.count(n, "n"), _checks.count(n_test, "n_test"), named(sources)
+    normal = special.ndtri((1 + _checks.level(level)) / 2)
+
+    def task(chunk: Chunk) -> dict[Hashable, Floats]:
+        train = training_data(population, chosen, n, chunk)
+        test = deployment_data(population, chosen, n_test, chunk)
+        if train.weights is not None or train.classes is not None:
+            raise ValueError("Eq. (5) is for unweighted regression; drop the weights or classes.")
+        names = list(train.X.columns)
+        X = _checks.numeric(train.X, "X").reshape(chunk.size, n, len(names))
+        at = _checks.numeric(_checks.new_rows(test.X, names), "the deployment X")
+        fit = linear.fit(X, train.y.to_numpy().reshape(-1, n), train.fit_weights, names)
+        band = interval_from_fit(fit, at.reshape(chunk.size, n_test, len(names)), level=level)
+        miss, half = abs(test.y.to_numpy() - band.fit.ravel()), (band.upper - band.fit).ravel()
+        plug_in = miss <= normal * np.sqrt(band.noise_variance.ravel())
+        values = np.array([np.ones(len(miss)), miss <= half, plug_in, 2 * half])
+        values *= 1.0 if test.weights is None else test.weights
+        members: dict[Hashable, Any] = {(): True}
+        if by is not None:
+            if not callable(by):
+                _checks.has_columns(test.true_X, [by], "by: X")
+            labels = pd.Series(by(test.true_X) if callable(by) else test.true_X[by])
+            codes, found = _checks.encode_classes(labels, "by")
+            members |= {group: codes == code for code, group in enumerate(found)}
+        return {
+            group: (values * member).reshape(4, chunk.size, n_test).sum(axis=-1)
+            for group, member in members.items()
+        }
+
+    repeats = _checks.count(repeats, "repeats", 2)
+    chunks = repeat(task, rows=n + n_test, repeats=repeats, rng=rng, n_jobs=n_jobs)
+    groups = pd.Index(list({key for chunk in chunks for key in chunk} - {()})).sort_values()
+    rows = []
+    for group in [(), *groups]:
+        sums = np.hstack([chunk[group] for chunk in chunks if group in chunk])
+        # Rows that share a fit are dependent, so the error of each ratio comes from the repeats.
+        ratio = sums[1:].sum(axis=1) / sums[0].sum()
+        spread = ((sums[1:] - ratio[:, None] * sums[0]) ** 2).sum(axis=1) * repeats / (repeats - 1)
+        rows.append(np.column_stack([ratio, np.sqrt(spread) / sums[0].sum()]).ravel())
+    return Coverage(*(pd.Series(column, ["all", *groups]) for column in np.transpose(rows)))

@@ -1,0 +1,76 @@
+"""Missing data: combining the analyses of several imputations (supplement 3.2)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from . import _checks
+from .display import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Pooled(Result):
+    """An estimate pooled over imputations: floats, or arrays with a value for each quantity.
+
+    Attributes
+    ----------
+    estimate, variance, df
+        The mean of the estimates, its total variance, and Barnard and Rubin's degrees of freedom.
+    within, between
+        The mean of the variances, and the variance of the estimates.
+    missing_information
+        The estimated share of the information that the gaps cost.
+    """
+
+    estimate: Any
+    variance: Any
+    df: Any
+    within: Any
+    between: Any
+    missing_information: Any
+
+    def interval(self, *, level: float = 0.9) -> tuple[Any, Any]:
+        """The lower and upper ends of the t confidence interval."""
+        half = special.stdtrit(self.df, (1 + _checks.level(level)) / 2) * np.sqrt(self.variance)
+        return self.estimate - half, self.estimate + half
+
+
+def pool(estimates: Any, variances: Any, *, df_complete: float = np.inf) -> Pooled:
+    """Rubin's rules for multiple imputation.
+
+    Parameters
+    ----------
+    estimates, variances : array, shape (imputations,) or (imputations, quantities)
+        Each imputation's estimate and its squared standard error.
+    df_complete : float
+        The degrees of freedom that the analysis would have with no gaps.
+
+    Examples
+    --------
+    >>> result = pool([10, 11, 12], [1, 1, 1])
+    >>> float(result.estimate), round(float(result.variance), 3)
+    (11.0, 2.333)
+    """
+    _checks.same_index(variances, "variances", estimates, "estimates")
+    if isinstance(estimates, pd.DataFrame) and isinstance(variances, pd.DataFrame):
+        variances = _checks.new_rows(variances, list(estimates.columns), "variances")
+    q, u = _checks.array(estimates, "estimates"), _checks.array(variances, "variances", 0)
+    q, u = (each[:, 0] if each.shape[1:] == (1,) else each for each in (q, u))
+    if q.shape != u.shape:
+        raise ValueError(f"estimates has shape {q.shape} and variances {u.shape}; make them equal.")
+    if not q.ndim or len(q) < 2:
+        raise ValueError("estimates holds one imputation, which shows no spread; give two or more.")
+    if df_complete != np.inf and _checks.number(df_complete, "df_complete") <= 0:
+        raise ValueError(f"df_complete is {df_complete}; give a positive number.")
+    m, within, between = len(q), u.mean(axis=0), q.var(axis=0, ddof=1)
+    if not within.all():
+        raise ValueError("variances are all 0; give each estimate's squared standard error.")
+    total = within + (1 + 1 / m) * between
+    lost = 1 - within / total
+    observed = (1 - lost) * df_complete * (1 - 2 / (df_complete + 3))
+    with np.errstate(divide="ignore"):  # Imputations that agree leave infinite degrees of freedom.
+        df = 1 / (lost**2 / (m - 1) + 1 / observed)
+    return Pooled(q.mean(axis=0), total, df, within, between, lost + 2 * (1 - lost) / (df + 3))

@@ -1,0 +1,302 @@
+"""Sources of uncertainty: what happens to the training data, and what happens in deployment.
+
+However they are listed, they apply in a fixed order: population, selection, measurement,
+missingness, omission. A function passed to a source sees the undamaged columns and outcome.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import IntEnum
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from . import _checks
+from ._stack import Stack
+from .populations import Population, choose, per_row
+
+OfRows: TypeAlias = float | Callable[[pd.DataFrame, pd.Series], Any]
+Stage = IntEnum("Stage", "POPULATION SELECTION MEASUREMENT MISSINGNESS OMISSION")
+
+
+class Source(ABC):
+    """Base of the sources. `training` and `deployment` say which data a source touches."""
+
+    _stage: ClassVar[Stage]
+    training: ClassVar[bool] = True
+    deployment: bool = False
+
+    @abstractmethod
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack: ...
+
+
+def _check_share(value: Any, name: str) -> None:
+    if not callable(value):
+        _checks.number(value, name, 0, 1)
+
+
+def _with_column(data: Stack, column: Hashable, values: Any) -> Stack:
+    X = data.X.copy(deep=False)
+    X[column] = values
+    return replace(data, X=X)
+
+
+@dataclass(frozen=True)
+class Omit(Source):
+    """A column is never recorded, in training or in deployment (section 4.2.2).
+
+    Examples
+    --------
+    >>> from uqlib import TwoGroups, draw
+    >>> list(draw(TwoGroups(), [Omit("z")], n=5, rng=0).X)
+    ['x']
+    """
+
+    column: Hashable
+    _stage = Stage.OMISSION
+    deployment = True
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        _checks.has_columns(data.true_X, [self.column], f"{self}: X")
+        return replace(data, X=data.X.drop(columns=[self.column], errors="ignore"))
+
+
+@dataclass(frozen=True)
+class Mismeasure(Source):
+    """A column is recorded with independent normal error (section 4.2.3).
+
+    Parameters
+    ----------
+    column : name
+    sd : float
+        The error's standard deviation.
+    deployment : bool
+        False if deployment sees the column without error.
+    """
+
+    column: Hashable
+    _: KW_ONLY
+    sd: float
+    deployment: bool = True
+    _stage = Stage.MEASUREMENT
+
+    def __post_init__(self) -> None:
+        _checks.number(self.sd, "sd", 0)
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        _checks.has_columns(data.X, [self.column], f"{self}: X")
+        values = data.X[self.column]
+        if values.dtype.kind not in "iuf":
+            raise ValueError(f"{self}: the column is of type {values.dtype}; choose a numeric one.")
+        return _with_column(data, self.column, values + self.sd * rng.standard_normal(len(values)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Mislabel(Source):
+    """Training outcomes are recorded with error; deployment is scored on the truth (4.2.4).
+
+    Give one of the three parameters.
+
+    Parameters
+    ----------
+    rate : float or callable
+        The chance that a label moves to another class, each alike; or ``rate(X, y)``.
+    confusion : array or DataFrame
+        ``confusion[z, y]`` is the chance that true class z is recorded as y.
+    sd : float
+        For a numeric outcome, the standard deviation of added normal error.
+    """
+
+    rate: OfRows | None = None
+    confusion: Any = None
+    sd: float | None = None
+    _stage = Stage.MEASUREMENT
+
+    def __post_init__(self) -> None:
+        if sum(each is not None for each in (self.rate, self.confusion, self.sd)) != 1:
+            raise ValueError("Mislabel takes exactly one of rate, confusion and sd; choose one.")
+        if self.rate is not None:
+            _check_share(self.rate, "rate")
+        elif self.sd is not None:
+            _checks.number(self.sd, "sd", 0)
+        else:
+            _checks.confusion(self.confusion, range(len(self.confusion)), by_name=False)
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        rows = len(data.y)
+        if data.classes is None and self.sd is not None:
+            return replace(data, y=data.y + self.sd * rng.standard_normal(rows))
+        if data.classes is None or self.sd is not None:
+            raise ValueError(
+                "Mislabel: use sd for a numeric outcome, rate or confusion for classes."
+            )
+        codes, classes = data.codes(), len(data.classes)
+        if self.rate is None:
+            matrix = _checks.confusion(self.confusion, data.classes)
+            return replace(data, y=data.labels(choose(matrix[codes], rng.random(rows))))
+        moved = rng.random(rows) < per_row(
+            self.rate, "rate", data.true_X, data.true_y, low=0, high=1
+        )
+        return replace(
+            data, y=data.labels((codes + moved * rng.integers(1, classes, rows)) % classes)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster(Source):
+    """Training rows come in groups that share their noise, as under one labeller (section 4.3).
+
+    Each row takes its group's random disturbance in place of its own with probability
+    sqrt(`correlation`). That leaves each row's own law as it was for classes, and for numeric
+    noise whose shape does not change with x; otherwise it keeps the mean and the variance.
+
+    Parameters
+    ----------
+    size : int
+        Rows in a group.
+    correlation : float
+        Between the residuals of two rows of a group. For classes it is reached when the two rows
+        have the same class probabilities, and is otherwise lower.
+    """
+
+    size: int
+    correlation: float
+    _stage = Stage.POPULATION
+
+    def __post_init__(self) -> None:
+        _checks.count(self.size, "size")
+        _checks.number(self.correlation, "correlation", 0, 1)
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        world: Any = data.population
+        if world is None or data.groups is not None:
+            raise ValueError(
+                "Cluster needs a population, and works once; for real data use groups=."
+            )
+        repeat, row = np.divmod(np.arange(len(data.y)), data.n)
+        groups = row // self.size
+        shared = repeat * (groups.max() + 1) + groups
+        joins, count = rng.random(len(row)) < np.sqrt(self.correlation), int(shared.max()) + 1
+        if data.classes is None:
+            X, y = world.sample(count, rng)
+            residual, sd = (
+                np.ravel(y) - np.ravel(world.mean(X)),
+                np.sqrt(np.ravel(world.variance(X))),
+            )
+            if not sd.all():
+                raise ValueError(
+                    "Cluster needs noise to share; give every row a positive variance."
+                )
+            noise = np.sqrt(np.ravel(world.variance(data.true_X))) * (residual / sd)[shared]
+            common = np.ravel(world.mean(data.true_X)) + noise
+        else:
+            probabilities = np.asarray(world.probabilities(data.true_X))
+            common = data.labels(choose(probabilities, rng.random(count)[shared]))
+        y = data.y.where(~joins, common)
+        return replace(data, y=y, true_y=y, groups=groups)
+
+
+@dataclass(frozen=True)
+class Nonresponse(Source):
+    """Of the n units approached for training, only some take part (section 5.3).
+
+    Parameters
+    ----------
+    response : float or callable
+        The chance of taking part, P(R=1 | x, y), as ``response(X, y)``. It may use a column that
+        is then omitted.
+    weighted : bool
+        Fit with weights 1 / `response`. Extreme weights give a warning and are not clipped.
+    """
+
+    response: OfRows
+    _: KW_ONLY
+    weighted: bool = False
+    _stage = Stage.SELECTION
+
+    def __post_init__(self) -> None:
+        _check_share(self.response, "response")
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        chance = per_row(self.response, "response", data.true_X, data.true_y, low=0, high=1)
+        responded, weights = rng.random(len(chance)) < chance, data.weights
+        if data.responded is not None:
+            responded &= data.responded
+        if not responded.reshape(data.size, -1).any(axis=1).all():
+            raise ValueError("Nonresponse left a data set with no rows; raise n or response.")
+        if self.weighted:
+            if not chance.all():
+                raise ValueError(
+                    "response is 0 for some rows, so there is no overlap and no weight can stand "
+                    "in for them. Keep it positive, or set weighted=False."
+                )
+            weights = (1.0 if weights is None else weights) / chance
+        return replace(data, responded=responded, weights=weights)
+
+
+@dataclass(frozen=True)
+class Missing(Source):
+    """Cells of a column are left empty, for the estimator to deal with (section 5.3).
+
+    Parameters
+    ----------
+    column : name
+    rate : float or callable
+        The chance that a cell is missing, or ``rate(X, y)``.
+    deployment : bool
+        False if the column is complete in deployment.
+    """
+
+    column: Hashable
+    _: KW_ONLY
+    rate: OfRows
+    deployment: bool = True
+    _stage = Stage.MISSINGNESS
+
+    def __post_init__(self) -> None:
+        _check_share(self.rate, "rate")
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        _checks.has_columns(data.X, [self.column], f"Missing({self.column!r}): X")
+        chance = per_row(self.rate, "rate", data.true_X, data.true_y, low=0, high=1)
+        return _with_column(
+            data, self.column, data.X[self.column].mask(rng.random(len(chance)) < chance)
+        )
+
+
+@dataclass(frozen=True)
+class Shift(Source):
+    """Deployment differs from training (section 5.4). Give one of the two parameters.
+
+    Parameters
+    ----------
+    population : Population
+        Replaces the deployment population.
+    tilt : callable
+        ``tilt(X, y)`` says how much more common each kind of row becomes, up to a constant, and
+        the deployment loss is weighted by it. This form also works on real data.
+    """
+
+    population: Population | None = None
+    _: KW_ONLY
+    tilt: OfRows | None = None
+    _stage = Stage.POPULATION
+    training = False
+    deployment = True
+
+    def __post_init__(self) -> None:
+        if (self.population is None) == (self.tilt is None):
+            raise ValueError("Shift takes exactly one of population and tilt; choose one.")
+
+    def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
+        if self.tilt is None:
+            if data.population is None:
+                raise ValueError("Real data have no population to replace; use Shift(tilt=...).")
+            return data  # The new population has already supplied these rows.
+        weights = per_row(self.tilt, "tilt", data.true_X, data.true_y, low=0)
+        weights = weights * (1.0 if data.weights is None else data.weights)
+        if not weights.reshape(data.size, -1).any(axis=1).all():
+            raise ValueError("tilt is 0 on every row drawn, so there is no overlap; weaken it.")
+        return replace(data, weights=weights)

@@ -1,0 +1,86 @@
+"""A reader's own file: one pandas call, and a plain message where it was misread."""
+
+import warnings
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+from . import _checks
+
+_REMEDIES = (
+    "If the file has semicolons or tabs between its columns, pass sep=';' or sep='\\t' (and "
+    "decimal=',' for decimal commas). If it has a title above the header, pass skiprows=."
+)
+
+
+def read_table(file: Any, **options: Any) -> pd.DataFrame:
+    """Read a CSV file with ``pandas.read_csv``, and refuse a result that is plainly misread.
+
+    Empty rows, and empty columns with no name, are dropped. Spaces around column names go too.
+
+    Parameters
+    ----------
+    file : path or open file
+    **options
+        For pandas, such as ``sep=";"``, ``decimal=","``, ``skiprows=2`` or ``encoding="cp1252"``.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> read_table(StringIO("area;rent\\n50;412,5\\n;\\n"), sep=";", decimal=",")
+       area   rent
+    0  50.0  412.5
+    """
+    try:
+        table = pd.read_csv(file, **options)
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"file has lines of unequal length ({str(error).strip()}). {_REMEDIES}"
+        ) from None
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"file is not {error.encoding} text. Save it as CSV in UTF-8, or name its encoding: "
+            "encoding='cp1252' and encoding='utf-16' are common on Windows."
+        ) from None
+    # pandas takes fields that the header does not name for an index.
+    short_header = not isinstance(table.index, pd.RangeIndex) and "index_col" not in options
+    if short_header or table.shape[1] == 1:
+        raise ValueError(
+            f"file has the header {list(table.columns)}, which misses columns. {_REMEDIES}"
+        )
+    table = table.dropna(how="all").rename(columns=lambda name: str(name).strip())
+    unnamed = table.columns.str.fullmatch(r"Unnamed: \d+|")
+    if (filled := unnamed & table.notna().any().to_numpy()).any():
+        raise ValueError(
+            f"file has no name for column {filled.argmax() + 1}. If it has a title above the "
+            "header, pass skiprows=. If that column only numbers the rows, pass index_col=0."
+        )
+    return _checks.features(table.loc[:, ~unnamed].reset_index(drop=True).infer_objects(), "file")
+
+
+def split_table(
+    table: pd.DataFrame, target: Hashable, *, groups: Hashable = None
+) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
+    """Split a table into features, outcome and groups.
+
+    Rows with no outcome are dropped, with a warning. The column of groups is not a feature.
+
+    Examples
+    --------
+    >>> X, y, groups = split_table(pd.DataFrame({"area": [50, 80], "rent": [400, 700]}), "rent")
+    >>> list(X), y.name, groups
+    (['area'], 'rent', None)
+    """
+    table, special = (
+        _checks.features(table, "table"),
+        [target] if groups is None else [target, groups],
+    )
+    _checks.has_columns(table, special, "table")
+    if gaps := table[target].isna().sum():
+        warnings.warn(
+            f"{gaps} rows have no {target!r} and were dropped. The results describe the others.",
+            stacklevel=2,
+        )
+    table = table[table[target].notna()]
+    return table.drop(columns=special), table[target], None if groups is None else table[groups]
