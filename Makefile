@@ -7,7 +7,7 @@ BENCH_VENV ?= .venv-bench
 NOTEBOOKS ?=
 SEEDS ?= 20
 
-BIN := $(abspath $(VENV))/bin
+BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 UV_PIN := $(shell grep '^uv==' requirements.txt)
 BUILD := $(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going

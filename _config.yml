@@ -73,6 +73,7 @@ sphinx:
       fncychap: ""
       makeindex: ""
       printindex: ""
+      tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
       releasename: Version
       sphinxsetup: verbatimforcewraps, verbatimwithframe=false
       preamble: \usepackage{book}

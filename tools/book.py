@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import subprocess
 from html import escape
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
@@ -17,6 +19,7 @@ import uqlib
 from tools import kernel, latex, markup, pages, paper, students
 from tools.notebooks import ROOT
 
+TAG = re.compile(r"\\tag\*?\{[^}]*\}")
 PACKAGES = ["numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "matplotlib", "jupyter-book"]
 INDEPENDENT = (
     "An independent companion to “Sources of Uncertainty in Supervised Machine Learning”, "
@@ -73,6 +76,16 @@ def expand(app: Sphinx, docname: str, source: list[str]) -> None:
         source[0] = pages.fill(source[0])
 
 
+def free_tags(app: Sphinx, tree: nodes.document) -> None:
+    r"""Sphinx sets equations in ``split``, where TeX and MathJax refuse the paper's \tag."""
+    for math in tree.findall(nodes.math_block):
+        if tag := TAG.search(math.astext()):
+            body = "\n".join(filter(str.strip, TAG.sub("", math.astext()).splitlines()))
+            split = rf"\begin{{split}}{body}\end{{split}}"
+            math[:] = [nodes.Text(rf"\begin{{equation*}}{split}{tag[0]}\end{{equation*}}")]
+            math["nowrap"] = True
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     """Thebe is not used, and its scripts throw an error on every page."""
     context["script_files"][:] = [
@@ -91,6 +104,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", configure)
     app.connect("builder-inited", report_gaps)
     app.connect("source-read", expand)
+    app.connect("doctree-read", free_tags)
     app.connect("doctree-resolved", latex.adjust)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", add_student_notebooks)

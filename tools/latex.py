@@ -1,24 +1,8 @@
 """Adjust the assembled book for LaTeX."""
 
-import re
-
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
-
-TAG = re.compile(r"\\tag\*?\{[^}]*\}")
-
-
-def _free_tags(tree: nodes.document) -> None:
-    r"""Sphinx sets each equation in ``split``, where amsmath refuses the paper's \tag."""
-    for math in tree.findall(nodes.math_block):
-        if tag := TAG.search(math.astext()):
-            body = "\n".join(filter(str.strip, TAG.sub("", math.astext()).splitlines()))
-            text = (
-                rf"\begin{{equation*}}\begin{{split}}{body}\end{{split}}{tag[0]}\end{{equation*}}"
-            )
-            math.children = [nodes.Text(text)]
-            math["nowrap"] = True
 
 
 def _drop_folded_code(tree: nodes.document) -> None:
@@ -60,7 +44,6 @@ def _arrange_parts(app: Sphinx, tree: nodes.document) -> None:
 
 def adjust(app: Sphinx, tree: nodes.document, docname: str) -> None:
     if app.builder.format == "latex":
-        _free_tags(tree)
         _drop_folded_code(tree)
         _size_pictures(tree)
         _arrange_parts(app, tree)

@@ -49,11 +49,11 @@ def test_wheel_requires_none_of_the_book_tools(metadata):
 
 def test_wheel_imports_without_the_book_tools(wheel, tmp_path):
     wheel.extractall(tmp_path)
-    blocked = ["sphinx", "docutils", "jupyter_book", "nbformat", "tools"]
-    code = f"import sys; sys.modules.update(dict.fromkeys({blocked})); import uqlib; print(uqlib)"
+    code = "import sys, uqlib; uqlib.load_data('rent99'); print(uqlib.__file__, *sys.modules)"
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
     assert tmp_path.name in loaded
+    assert not {"sphinx", "docutils", "jupyter_book", "nbformat", "tools"} & set(loaded.split())
 
 
 def test_lock_satisfies_what_pyproject_declares():

@@ -98,9 +98,9 @@ def unfold(page):
 
 
 def serious(page, **options):
-    found = Axe().run(
-        page, context="article.bd-article", options={"resultTypes": ["violations"], **options}
-    )
+    # When it preloads style sheets, axe asks for the theme's imports at a wrong address.
+    options |= {"preload": False, "resultTypes": ["violations"]}
+    found = Axe().run(page, context="article.bd-article", options=options)
     return [
         f"{violation['id']}: {node['html'][:120]} {node['failureSummary']}"
         for violation in found.response["violations"]
