@@ -26,6 +26,18 @@ def _size_pictures(tree: nodes.document) -> None:
             image.attributes.pop("height", None)
 
 
+def _size_columns(tree: nodes.document) -> None:
+    """Beside columns of prose, TeX makes a column of names narrower than its longest name."""
+    for table in tree.findall(nodes.table):
+        rows = [[entry.astext() for entry in row.children] for row in table.findall(nodes.row)]
+        if "colwidths-given" in table["classes"] or max(len("".join(r)) for r in rows) < 100:
+            continue
+        table["classes"] = ["colwidths-given"]
+        for spec, texts in zip(table.findall(nodes.colspec), zip(*rows, strict=True), strict=True):
+            longest_word = max(map(len, " ".join(texts).split()), default=0)
+            spec["colwidth"] = max(2 * longest_word + 4, min(max(map(len, texts)), 30))
+
+
 def _arrange_parts(app: Sphinx, tree: nodes.document) -> None:
     """Make the start page a chapter, and each caption of _toc.yml a part.
 
@@ -46,4 +58,5 @@ def adjust(app: Sphinx, tree: nodes.document, docname: str) -> None:
     if app.builder.format == "latex":
         _drop_folded_code(tree)
         _size_pictures(tree)
+        _size_columns(tree)
         _arrange_parts(app, tree)

@@ -36,7 +36,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends latexmk texlive-xetex \
-            texlive-latex-extra texlive-fonts-recommended fonts-freefont-otf tex-gyre
+            texlive-latex-extra texlive-fonts-recommended fonts-freefont-otf
       - run: make book
       - run: make test-site
       - run: make pdf && cp _build/book.pdf _build/html/

@@ -98,6 +98,15 @@ def unfold(page):
 
 
 def serious(page, **options):
+    # Axe takes a minute over a page of highlighted code. One token of each colour tells as much.
+    page.evaluate("""() => {
+        const seen = new Set();
+        for (const token of document.querySelectorAll("article .highlight pre > span[class]")) {
+            if (seen.has(token.className)) token.replaceWith(token.textContent);
+            seen.add(token.className);
+        }
+        document.querySelector("article.bd-article").normalize();
+    }""")
     # When it preloads style sheets, axe asks for the theme's imports at a wrong address.
     options |= {"preload": False, "resultTypes": ["violations"]}
     found = Axe().run(page, context="article.bd-article", options=options)
