@@ -41,11 +41,15 @@ def array(values: Any, name: str, low: float = -np.inf, high: float = np.inf) ->
     """Finite floats within bounds, of any shape."""
     if isinstance(values, pd.Series | pd.DataFrame):
         result = numeric(frame(values, name), name).reshape(values.shape)
-    elif np.iscomplexobj(values):
-        raise TypeError(f"{name} holds complex numbers; pass real ones.")
     else:
         try:
-            result = np.asarray(values, dtype=float)
+            raw = np.asarray(values)
+            # numpy would cast these without a word: dates to nanoseconds, for one.
+            if raw.dtype.kind in "cmM":
+                raise TypeError(f"its type is {raw.dtype}")
+            result = raw.astype(float, copy=False)
+            if np.ma.is_masked(values):
+                result = np.where(values.mask, np.nan, result)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{name} must hold only numbers ({error}); convert it.") from None
     if not result.size:
@@ -71,18 +75,19 @@ def probabilities(values: Any, name: str) -> Floats:
     return result
 
 
-def confusion(values: Any, classes: Sequence[Hashable], by_name: bool = True) -> Floats:
+def confusion(values: Any, classes: Sequence[Hashable]) -> Floats:
     """A matrix of P(label | truth), with the truth in the rows, in the order of `classes`."""
-    if by_name and isinstance(values, pd.DataFrame):
+    if isinstance(values, pd.DataFrame):
         if not set(values.index) == set(values.columns) == set(classes):
             raise ValueError(
                 f"confusion has rows {list(values.index)} and columns {list(values.columns)}; "
                 f"name both by the classes {list(classes)}."
             )
         values = values.reindex(index=list(classes), columns=list(classes))
-    if np.shape(values) != (len(classes),) * 2:
+    values = array(values, "confusion")
+    if values.shape != (len(classes),) * 2:
         raise ValueError(
-            f"confusion has shape {np.shape(values)}; give a row and a column for each of the "
+            f"confusion has shape {values.shape}; give a row and a column for each of the "
             f"{len(classes)} classes."
         )
     return probabilities(values, "confusion (a row for each true class)")
@@ -110,11 +115,9 @@ def numeric(table: pd.DataFrame, name: str) -> Floats:
         values = table[column].dropna()
         text = values[[not isinstance(value, Real | np.bool_) for value in values]]
         if len(text):
-            unreadable = text[pd.to_numeric(text.astype(str), errors="coerce").isna()]
-            sample = (unreadable if len(unreadable) else text).iloc[0]
             raise ValueError(
-                f"{name}: column {column!r} holds {sample!r}, which is not a number. Encode it, "
-                "or read the file again with the right sep= and decimal=."
+                f"{name}: column {column!r} holds {_unreadable(text)!r}, which is not a number. "
+                "Encode it, or read the file again with the right sep= and decimal=."
             )
     result: Floats = table.to_numpy(dtype=float, na_value=np.nan)
     if not np.isfinite(result).all():
@@ -124,6 +127,11 @@ def numeric(table: pd.DataFrame, name: str) -> Floats:
             "values; drop those rows or fill them."
         )
     return result
+
+
+def _unreadable(text: pd.Series) -> Any:
+    """The cell most likely to have turned a column of numbers into text."""
+    return text.iloc[pd.to_numeric(text.astype(str), errors="coerce").isna().argmax()]
 
 
 def features(values: Any, name: str) -> pd.DataFrame:
@@ -141,11 +149,10 @@ def features(values: Any, name: str) -> pd.DataFrame:
                 "read the file again with the right sep=."
             )
         if len(text) and text.str.fullmatch(_NUMBER_AS_TEXT).mean() > 0.5:
-            unreadable = text[pd.to_numeric(text, errors="coerce").isna()]
             raise ValueError(
-                f"{name}: column {column!r} holds numbers as text, such as "
-                f"{(unreadable if len(unreadable) else text).iloc[0]!r}. Read the file again with "
-                "decimal=, thousands= or na_values=; if they are codes, make it a category."
+                f"{name}: column {column!r} holds numbers as text, such as {_unreadable(text)!r}. "
+                "Read the file again with decimal=, thousands= or na_values=, and without any row "
+                f"of units or totals. For codes or dates, pass dtype={{{column!r}: 'category'}}."
             )
     return table
 
@@ -174,6 +181,31 @@ def same_index(values: Any, name: str, other: Any, other_name: str) -> None:
         )
 
 
+def same_labels(**given: Any) -> None:
+    """For arguments that broadcast: any names along their last axes, and their rows, must agree."""
+    for axis in -1, -2:
+        named = [
+            (name, each.axes[axis])
+            for name, each in given.items()
+            if isinstance(each, pd.Series | pd.DataFrame) and each.ndim >= -axis
+        ]
+        for name, labels in named[1:]:
+            if not labels.equals(named[0][1]):
+                raise ValueError(
+                    f"{name} and {named[0][0]} have different indexes or columns, or the same in "
+                    "another order; align them first, with reindex."
+                )
+
+
+def broadcast(**shapes: tuple[int, ...]) -> None:
+    try:
+        np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        raise ValueError(
+            f"The leading axes do not match: {shapes}; make them equal, or of length 1."
+        ) from None
+
+
 def regression_data(X: Any, y: Any) -> tuple[list[Hashable], Floats, Floats]:
     """Column names, features and outcome, all finite numbers."""
     table = frame(X, "X")
@@ -191,11 +223,21 @@ def has_columns(table: pd.DataFrame, wanted: Sequence[Hashable], name: str) -> N
 def new_rows(at: Any, columns: Sequence[Hashable], name: str = "at") -> pd.DataFrame:
     """Rows with the given columns: matched by name where both have names, else by position."""
     named = list(columns) != list(range(len(columns)))
-    if isinstance(at, pd.Series) and named and set(columns) <= set(at.index):
+    labelled = isinstance(at, pd.DataFrame | pd.Series | dict)
+    if isinstance(at, pd.Series) and len(columns) > 1 and not named:
         at = at.to_frame().T.infer_objects()
-    elif not isinstance(at, pd.DataFrame | pd.Series | dict) and np.ndim(at) < 2:
-        at = np.reshape(at, (-1, 1) if len(columns) == 1 else (1, -1))
+    elif isinstance(at, pd.Series) and named and set(columns) & set(at.index):
+        at = [at.to_dict()]
+    elif isinstance(at, dict) and all(map(np.isscalar, at.values())):
+        at = [at]
+    elif not labelled:
+        cells = at if isinstance(at, np.ndarray) else np.array(at, dtype=object)
+        # Through a list, so that a row of numbers and text keeps the type of each.
+        if cells.ndim < 2 and all(map(np.isscalar, cells.flat)):
+            at = cells.reshape((-1, 1) if len(columns) == 1 else (1, -1)).tolist()
     table = frame(at, name)
+    if labelled and list(table.columns) == list(columns):
+        return table.copy(deep=False)  # Selecting by name is slow enough to show in the loop.
     if named and list(table.columns) != list(range(table.shape[1])):
         has_columns(table, columns, name)
         return table[list(columns)]
@@ -203,7 +245,7 @@ def new_rows(at: Any, columns: Sequence[Hashable], name: str = "at") -> pd.DataF
         raise ValueError(
             f"{name} has {table.shape[1]} columns; give {len(columns)}, one for each feature."
         )
-    if set(table.columns) == set(columns):
+    if labelled and set(table.columns) == set(columns):
         return table[list(columns)]
     return table.set_axis(list(columns), axis=1)
 

@@ -1,6 +1,7 @@
 """Fitting a scikit-learn estimator to every data set of a stack, and scoring it."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from numbers import Number
 from typing import Any
@@ -18,27 +19,21 @@ from ._checks import Floats
 from ._stack import Stack
 
 
-def classifies(estimator: Any) -> bool:
-    """Check an estimator, and say whether it is a classifier."""
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
-    ):
-        raise TypeError(f"estimator is {estimator!r}; pass an instance such as LinearRegression().")
-    classifier = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-    if classifier and not hasattr(estimator, "predict_proba"):
-        raise TypeError(
-            "estimator has no predict_proba, which the Brier score needs; wrap it in "
-            "CalibratedClassifierCV."
-        )
-    return bool(classifier)
-
-
 class Learner:
     """Makes fresh, seeded copies of the caller's estimator, which is itself never fitted."""
 
-    def __init__(self, estimator: Any) -> None:
-        self.classifier = classifies(estimator)
-        self.estimator = estimator
+    def __init__(self, estimator: Any, name: str = "estimator", probabilities: bool = True) -> None:
+        if isinstance(estimator, type) or not all(
+            hasattr(estimator, method) for method in ("fit", "predict", "get_params")
+        ):
+            raise TypeError(
+                f"{name} is {estimator!r}; pass a scikit-learn instance, such as Ridge() or "
+                "LogisticRegression()."
+            )
+        self.classifier = hasattr(estimator, "__sklearn_tags__") and bool(is_classifier(estimator))
+        if self.classifier and probabilities and not hasattr(estimator, "predict_proba"):
+            raise TypeError(f"{name} has no predict_proba; wrap it in CalibratedClassifierCV.")
+        self.estimator = clone(estimator)
         params = estimator.get_params()
         self.unseeded = [k for k, v in params.items() if k.endswith("random_state") and v is None]
         # A built-in estimator with only scalar settings cannot refer to a column by name, and
@@ -48,17 +43,28 @@ class Learner:
         )
 
     def fit(self, X: Any, y: Any, seed: int, weights: Floats | None = None) -> Any:
-        model = clone(self.estimator)
-        if self.unseeded:
-            model.set_params(**dict.fromkeys(self.unseeded, seed))
-        if weights is None:
-            return model.fit(X, y)
+        seeds = dict.fromkeys(self.unseeded, seed)
+        if self.plain:  # Its settings are immutable, and cloning costs a tenth of a small fit.
+            model = copy(self.estimator)
+            vars(model).update(seeds)
+        else:
+            model = clone(self.estimator).set_params(**seeds) if seeds else clone(self.estimator)
         last, prefix = model, ""
         while isinstance(last, Pipeline):
             prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
-        if not has_fit_parameter(last, "sample_weight"):
+        if weights is not None and not has_fit_parameter(last, "sample_weight"):
             raise TypeError(f"{type(last).__name__} takes no sample_weight; set weighted=False.")
-        return model.fit(X, y, **{f"{prefix}sample_weight": weights})
+        options = {} if weights is None else {f"{prefix}sample_weight": weights}
+        try:
+            # Copies, here and in predicting: an estimator with copy=False writes into its input.
+            return model.fit(X.copy(), y.copy(), **options)
+        except ValueError as error:
+            # Only a fit shows whether a pipeline takes gaps and text, and it names no column.
+            try:
+                _checks.numeric(pd.DataFrame(X), "X")
+            except ValueError as fault:
+                error.add_note(f"Unless the estimator imputes and encodes, see {fault}")
+            raise
 
     def predict(self, train: Stack, at: pd.DataFrame, seeds: list[int], shared: bool) -> Floats:
         """Predictions by data set and row, and by class for a classifier.
@@ -67,15 +73,12 @@ class Learner:
         """
         if self.classifier != (train.classes is not None):
             raise TypeError(
-                "estimator and population do not match: use a classifier for a population with "
+                "estimator and population do not match; use a classifier for a population with "
                 "classes, and a regressor for one without."
             )
-        X: Any = train.X
-        new: Any = _checks.new_rows(at, list(X.columns), "the deployment X") if X.shape[1] else at
-        if not X.shape[1]:
+        if not train.X.shape[1]:
             raise ValueError("X has no columns left for the estimator; omit fewer, or add one.")
-        if self.plain:
-            X, new = self._as_arrays(X, new)
+        X, new = self.inputs(train.X, _checks.new_rows(at, list(train.X), "the deployment X"))
         y, each = train.y.to_numpy(), len(at) if shared else len(at) // train.size
         if type(self.estimator) is LinearRegression:
             with suppress(linear.UndeterminedError):
@@ -90,10 +93,13 @@ class Learner:
                 result.append(np.tile(pd.Index(train.classes) == y[rows][0], (each, 1)))
                 continue
             model = self.fit(getattr(X, "iloc", X)[rows], y[rows], seed, weights)
-            result.append(self._outputs(model, getattr(new, "iloc", new)[block], train))
+            result.append(self._outputs(model, getattr(new, "iloc", new)[block].copy(), train))
         return _checks.array(result, "the estimator's prediction")
 
-    def _as_arrays(self, *tables: pd.DataFrame) -> list[Any]:
+    def inputs(self, *tables: pd.DataFrame) -> list[Any]:
+        """The tables as the estimator gets them: checked arrays, if it cannot need a frame."""
+        if not self.plain:
+            return list(tables)
         tags = get_tags(self.estimator)
         if tags.input_tags.allow_nan or tags.no_validation:
             if all(kind.kind in "biuf" for table in tables for kind in table.dtypes):
@@ -143,10 +149,9 @@ def squared_distance(first: Floats, second: Floats) -> Floats:
 
 def mean_loss(learner: Learner, train: Stack, test: Stack, seeds: list[int]) -> Floats:
     """The deployment loss of the fit to each data set."""
-    if test.classes is not None and set(test.classes) != set(train.classes or ()):
+    if set(test.classes or ()) != set(train.classes or ()):
         raise ValueError("The shifted population has other classes; list the same in both.")
-    if test.classes is not None:
-        test = replace(test, classes=train.classes)
+    test = replace(test, classes=train.classes)
     each = losses(learner.predict(train, test.X, seeds, shared=False), test)
     weights = None if test.weights is None else test.weights.reshape(each.shape)
     return np.asarray(np.average(each, axis=1, weights=weights))

@@ -28,6 +28,10 @@ class Stack:
     weights: Floats | None = None
     responded: NDArray[np.bool_] | None = None
 
+    def __post_init__(self) -> None:
+        if self.responded is not None and not self.responded.reshape(-1, self.n).any(axis=1).all():
+            raise ValueError("Nonresponse left a data set with no rows; raise n or response.")
+
     @classmethod
     def draw(cls, population: Population, n: int, size: int, rng: np.random.Generator) -> "Stack":
         """Rows are independent, so one call of `sample` serves all the data sets."""
@@ -45,7 +49,10 @@ class Stack:
         classes = tuple(population.classes) if hasattr(population, "classes") else None
         if classes is None:
             y = pd.Series(_checks.array(y, "the population's y"), name=y.name)
-        return cls(X, y, X, y, n, classes, population)
+        data = cls(X, y, X, y, n, classes, population)
+        if classes is not None:  # Checks the labels, and gives them a type that estimators take.
+            y = data.labels(data.codes())
+        return replace(data, y=y, true_y=y)
 
     @property
     def size(self) -> int:

@@ -34,7 +34,7 @@ class _Folds:
             if gaps := np.count_nonzero(codes < 0):
                 raise ValueError(f"y has {gaps} missing values; drop those rows.")
             if len(classes) < 2:
-                raise ValueError(f"y holds only {classes[0]!r}; a classifier needs two classes.")
+                raise ValueError(f"y holds only {classes[0]!r}; give two classes or more.")
             self.y, self.classes = pd.Series(classes[codes]), tuple(classes)
         else:
             self.y = pd.Series(_checks.array(self.y, "y"))
@@ -156,6 +156,11 @@ def assess(
     def task(chunk: Chunk) -> pd.DataFrame:
         part, seeds = data.eighths(chunk), chunk.seeds("estimator")
         test, spare = data.stack(part == 8), data.stack((part == 6) | (part == 7))
+        if round((spare.n + 1) * level, 9) > spare.n:
+            raise ValueError(
+                f"X leaves {spare.n} rows of a fold to calibrate intervals, too few for level "
+                f"{level}; add rows, raise folds or lower the level."
+            )
         both = pd.concat([test.X, spare.X], ignore_index=True)
         fits = {
             k: learner.predict(data.stack(part < k), both, seeds, shared=True) for k in _EIGHTHS

@@ -54,10 +54,7 @@ def total_variance(weights: Any, means: Any, variances: Any) -> TotalVariance:
        mean  within  between  total
     0   0.5    0.15     0.25    0.4
     """
-    given = {"weights": weights, "means": means, "variances": variances}
-    series = [(name, each) for name, each in given.items() if isinstance(each, pd.Series)]
-    for name, each in series[1:]:
-        _checks.same_index(each, name, series[0][1], series[0][0])
+    _checks.same_labels(weights=weights, means=means, variances=variances)
     w = _checks.probabilities(weights, "weights")
     m, v = _checks.array(means, "means"), _checks.array(variances, "variances", 0)
     for name, each in ("means", m), ("variances", v):
@@ -66,6 +63,7 @@ def total_variance(weights: Any, means: Any, variances: Any) -> TotalVariance:
                 f"{name} has shape {each.shape} and weights {w.shape}; give one value for each "
                 "group, along the last axis."
             )
+    _checks.broadcast(weights=w.shape[:-1], means=m.shape[:-1], variances=v.shape[:-1])
     w, m, v = np.broadcast_arrays(w, m, v)
     mean = (w * m).sum(axis=-1)
     within, between = (w * v).sum(axis=-1), (w * (m - mean[..., None]) ** 2).sum(axis=-1)
@@ -112,9 +110,22 @@ class BiasVariance(Result):
         result = self.to_frame().mean()
         # The rows share their fits, so their errors cannot be averaged; the repeats' can.
         result["variance_se"] = standard_error((spread**2).mean(axis=1))
-        result["squared_bias_se"] = standard_error((2 * self.bias * spread).mean(axis=1))
+        repeats, rows = spread.shape
+        gram = spread @ spread.T if repeats < rows else spread.T @ spread
+        result["squared_bias_se"] = _error_of_square(
+            standard_error((self.bias * spread).mean(axis=1)) ** 2,
+            (gram**2).sum() / (repeats * (repeats - 1) * rows) ** 2,
+        )
         result["mse_se"] = standard_error(((spread + self.bias) ** 2).mean(axis=1))
         return result
+
+
+def _error_of_square(linear: Any, quadratic: Any) -> Any:
+    """The SD of the squared length of a normal mean b with covariance S, from b'Sb and tr(SS).
+
+    The estimate of b'Sb is too high by tr(SS), and that term rules where the bias is nil.
+    """
+    return np.sqrt(4 * np.maximum(linear - quadratic, 0) + 2 * quadratic)
 
 
 def bias_variance(
@@ -179,8 +190,7 @@ def bias_variance(
         variance=variance,
         variance_se=standard_error((error - bias) ** 2),
         squared_bias=bias**2 - excess,
-        # The variance of the square of a normal mean; the second term rules where bias is nil.
-        squared_bias_se=np.sqrt(4 * np.maximum(bias**2 - excess, 0) * excess + 2 * excess**2),
+        squared_bias_se=_error_of_square(bias**2 * excess, excess**2),
         mse=noise + (error**2).mean(axis=0),
         mse_se=standard_error(error**2),
         bias=bias,

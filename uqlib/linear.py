@@ -101,6 +101,7 @@ def least_squares(X: Any, y: Any) -> LinearFit:
             f"X has shape {features.shape} and y {outcome.shape}; give X as (..., rows, "
             "features) and y as (..., rows)."
         )
+    _checks.broadcast(X=features.shape[:-2], y=outcome.shape[:-1])
     return fit(features, outcome)
 
 

@@ -86,7 +86,7 @@ def simex(
     """
     repeats, table = _checks.count(repeats, "repeats", 2), _checks.frame(X, "X")
     names, features = list(table.columns), _checks.numeric(table, "X")
-    learner = None if estimator is None else Learner(estimator)
+    learner = None if estimator is None else Learner(estimator, probabilities=False)
     outcome = _outcome(_checks.column(y, "y", X), learner)
     noisy, sd = _errors(error_sd, table, features)
     rows, width = features.shape
@@ -162,10 +162,11 @@ def _errors(error_sd: Any, table: pd.DataFrame, features: Floats) -> tuple[list[
         -len(sd) - 1 : -1, -len(sd) - 1 : -1
     ]
     covariance = left.T @ left / (len(features) - 1)
-    if np.linalg.eigvalsh(covariance - np.diag(sd**2))[0] <= 1e-12 * np.diag(covariance).min():
+    own = np.sqrt(np.diag(covariance))
+    if np.linalg.eigvalsh((covariance - np.diag(sd**2)) / np.outer(own, own))[0] <= 1e-12:
         raise ValueError(
-            f"error_sd gives {names} error variances of {(sd**2).round(4).tolist()}, but their own "
-            f"variances, given the other columns, are {np.diag(covariance).round(4).tolist()}. "
+            f"error_sd gives {names} errors with SD {', '.join(f'{each:.3g}' for each in sd)}, and "
+            f"their SD, given the other columns, is {', '.join(f'{each:.3g}' for each in own)}. "
             "That leaves no reliability, so no signal to recover; check the SDs and their units."
         )
     return noisy, sd

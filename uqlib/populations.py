@@ -150,7 +150,7 @@ class Classification:
 
 
 def _kept(columns: Sequence[str], known: Sequence[str]) -> list[str]:
-    columns = [columns] if isinstance(columns, str) else list(columns)
+    columns = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
     if not set(columns) <= set(known):
         raise ValueError(f"columns is {columns}; choose among {list(known)}.")
     return columns
@@ -267,7 +267,7 @@ class TwoGroups:
     def marginal(self, columns: Sequence[str]) -> Population:
         """The same world for an analyst who sees only `columns`: eqs. (16) and (17)."""
         columns = _kept(columns, ["x", "z"])
-        return self if len(set(columns)) == 2 else _Marginal(self, columns)
+        return self if len(columns) == 2 else _Marginal(self, columns)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Drawing damaged data from a population, once or many times."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -51,7 +51,7 @@ class Draw(Result):
 def named(sources: Sources) -> dict[str, Source]:
     """Sources by name. The name keys the random stream, so in a list it is the kind and column."""
     listed = sources.values() if isinstance(sources, Mapping) else sources
-    if isinstance(sources, Source) or not all(isinstance(each, Source) for each in listed):
+    if not isinstance(listed, Collection) or not all(isinstance(each, Source) for each in listed):
         raise TypeError(f"sources is {sources!r}; pass a list or dict of sources: [Omit('z')].")
     if isinstance(sources, Mapping):
         return dict(sources)
@@ -142,6 +142,8 @@ def simulate(
         Takes a `Draw` and returns a number, or a dict of numbers.
     population : Population
     sources : list or dict of sources
+        Each has its own random stream, keyed by its name or else by its kind and column. Name
+        sources that share both, or their draws will depend on their order in the list.
     n, repeats : int
         Units in a training set, and training sets.
     rng : int or Generator, optional

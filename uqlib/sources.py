@@ -122,7 +122,8 @@ class Mislabel(Source):
         elif self.sd is not None:
             _checks.number(self.sd, "sd", 0)
         else:
-            _checks.confusion(self.confusion, range(len(self.confusion)), by_name=False)
+            matrix = np.atleast_1d(_checks.array(self.confusion, "confusion"))
+            _checks.confusion(matrix, range(len(matrix)))
 
     def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
         rows = len(data.y)
@@ -130,7 +131,7 @@ class Mislabel(Source):
             return replace(data, y=data.y + self.sd * rng.standard_normal(rows))
         if data.classes is None or self.sd is not None:
             raise ValueError(
-                "Mislabel: use sd for a numeric outcome, rate or confusion for classes."
+                "Mislabel does not suit y; use sd for numbers, and rate or confusion for classes."
             )
         codes, classes = data.codes(), len(data.classes)
         if self.rate is None:
@@ -224,8 +225,6 @@ class Nonresponse(Source):
         responded, weights = rng.random(len(chance)) < chance, data.weights
         if data.responded is not None:
             responded &= data.responded
-        if not responded.reshape(data.size, -1).any(axis=1).all():
-            raise ValueError("Nonresponse left a data set with no rows; raise n or response.")
         if self.weighted:
             if not chance.all():
                 raise ValueError(
@@ -261,9 +260,10 @@ class Missing(Source):
     def _apply(self, data: Stack, rng: np.random.Generator) -> Stack:
         _checks.has_columns(data.X, [self.column], f"Missing({self.column!r}): X")
         chance = per_row(self.rate, "rate", data.true_X, data.true_y, low=0, high=1)
-        return _with_column(
-            data, self.column, data.X[self.column].mask(rng.random(len(chance)) < chance)
-        )
+        values = data.X[self.column]
+        # A gap would turn true and false into objects, which no longer count as numbers.
+        values = values.astype(float) if values.dtype == bool else values
+        return _with_column(data, self.column, values.mask(rng.random(len(chance)) < chance))
 
 
 @dataclass(frozen=True)

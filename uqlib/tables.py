@@ -17,7 +17,7 @@ _REMEDIES = (
 def read_table(file: Any, **options: Any) -> pd.DataFrame:
     """Read a CSV file with ``pandas.read_csv``, and refuse a result that is plainly misread.
 
-    Empty rows, and empty columns with no name, are dropped. Spaces around column names go too.
+    Empty rows, and empty columns with no name, are dropped. Spaces around names and text go too.
 
     Parameters
     ----------
@@ -33,23 +33,29 @@ def read_table(file: Any, **options: Any) -> pd.DataFrame:
     0  50.0  412.5
     """
     try:
-        table = pd.read_csv(file, **options)
+        # Left to itself, pandas takes fields that the header does not name for an index.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Length of header", pd.errors.ParserWarning)
+            table = pd.read_csv(file, **{"index_col": False, "skipinitialspace": True, **options})
+    except pd.errors.ParserWarning:
+        raise ValueError(f"file has more fields than its first line names. {_REMEDIES}") from None
     except pd.errors.ParserError as error:
         raise ValueError(
             f"file has lines of unequal length ({str(error).strip()}). {_REMEDIES}"
         ) from None
+    except pd.errors.EmptyDataError:
+        raise ValueError("file is empty; check its name, and any skiprows=.") from None
     except UnicodeDecodeError as error:
         raise ValueError(
             f"file is not {error.encoding} text. Save it as CSV in UTF-8, or name its encoding: "
             "encoding='cp1252' and encoding='utf-16' are common on Windows."
         ) from None
-    # pandas takes fields that the header does not name for an index.
-    short_header = not isinstance(table.index, pd.RangeIndex) and "index_col" not in options
-    if short_header or table.shape[1] == 1:
+    if table.shape[1] == 1:
         raise ValueError(
             f"file has the header {list(table.columns)}, which misses columns. {_REMEDIES}"
         )
     table = table.dropna(how="all").rename(columns=lambda name: str(name).strip())
+    table = table.replace(r"(?<=\S)\s+$", "", regex=True)
     unnamed = table.columns.str.fullmatch(r"Unnamed: \d+|")
     if (filled := unnamed & table.notna().any().to_numpy()).any():
         raise ValueError(

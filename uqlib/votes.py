@@ -82,7 +82,8 @@ def dirichlet_multinomial(counts: Any, *, max_iter: int = 1000) -> DirichletMult
     best = optimize.minimize(
         loss, np.log(shares), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
-    converged = bool(np.abs(best.jac).max() < 1e-5)
+    # The curvature grows with alpha, and so does the gradient that rounding leaves at the optimum.
+    converged = bool(np.abs(best.jac / np.sqrt(1 + np.exp(best.x))).max() < 1e-5)
     multinomial = share @ stats.multinomial.logpmf(patterns, totals, shares)
     if best.nit < max_iter and -best.fun <= multinomial + 1e-8:
         raise ValueError(
@@ -181,33 +182,43 @@ def dawid_skene(votes: pd.DataFrame, *, max_iter: int = 1000, tol: float = 1e-9)
         tally = (cast.T @ posterior).reshape(-1, K, K)  # Labeller, label, true class.
         tally = np.where(tally.sum(axis=1, keepdims=True) > 0, tally, habits)
         rates = tally / tally.sum(axis=1, keepdims=True)
-        # Classes go in the rows here, because numpy reduces over a short last axis slowly.
-        joint = (
-            np.ascontiguousarray((cast @ _log(rates).reshape(-1, K)).T) + _log(prevalence)[:, None]
-        )
-        top = joint.max(axis=0)
-        joint = np.exp(joint - top)
-        evidence = joint.sum(axis=0)
-        posterior = np.ascontiguousarray((joint / evidence).T)
-        history.append(float((top + np.log(evidence)).sum()))
+        del posterior  # Its memory then serves its successor, which saves asking the system.
+        posterior = cast @ _log(rates).reshape(-1, K)
+        history.append(_normalise(posterior, _log(prevalence)))
         converged = len(history) > 1 and history[-1] - history[-2] <= tol * count.sum()
     if not converged:
         message = f"dawid_skene has not converged in {max_iter} iterations; raise max_iter."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    leading = posterior >= posterior.max(axis=1, keepdims=True) - 1e-9
+    by_class = np.ascontiguousarray(posterior.T)
+    leading = by_class >= by_class.max(axis=0) - 1e-9
     rows = pd.MultiIndex.from_product([labellers, classes], names=["labeller", "truth"])
     return DawidSkene(
-        labels=pd.Series(classes[leading.argmax(axis=1)], items, name="label"),
-        probabilities=pd.DataFrame(posterior, items, classes),
+        labels=pd.Series(classes[leading.argmax(axis=0)], items, name="label"),
+        probabilities=pd.DataFrame(by_class.T, items, classes, copy=False),
         prevalence=pd.Series(prevalence, classes, name="prevalence"),
         confusion=pd.DataFrame(rates.mT.reshape(-1, K), rows, classes),
         log_likelihood=history[-1],
         history=np.array(history),
         converged=bool(converged),
         votes=pd.Series(count.astype(int), items, name="votes"),
-        tied=pd.Series(leading.sum(axis=1) > 1, items, name="tied"),
+        tied=pd.Series(leading.sum(axis=0) > 1, items, name="tied"),
         unlabelled=unlabelled,
     )
+
+
+def _normalise(table: Floats, log_prior: Floats) -> float:
+    """Turn log-likelihoods by item and class into posteriors, in place. Return the log-evidence."""
+    total, step = 0.0, 32_768 // len(log_prior)  # Blocks that fit in the CPU's cache.
+    for start in range(0, len(table), step):
+        # Classes go in the rows here, because numpy reduces over a short last axis slowly.
+        block = table[start : start + step].T
+        joint = np.add(block, log_prior[:, None], order="C")
+        top = joint.max(axis=0)
+        joint -= top
+        evidence = np.exp(joint, out=joint).sum(axis=0)
+        np.divide(joint, evidence, out=block)
+        total += float(top.sum() + np.log(evidence).sum())
+    return total
 
 
 def _log(values: Floats) -> Floats:
@@ -237,13 +248,14 @@ def _read_votes(votes: Any) -> tuple[Any, pd.Index, pd.Index, pd.Index, tuple[Ha
     for name, codes in ("item", item), ("labeller", labeller):
         if gaps := np.count_nonzero(codes < 0):
             raise ValueError(f"votes['{name}'] is missing in {gaps} rows; fill or drop them.")
-    pairs = np.sort(item * len(labellers) + labeller)
-    if repeated := np.count_nonzero(pairs[1:] == pairs[:-1]):
+    if repeated := np.count_nonzero(np.diff(np.sort(item * len(labellers) + labeller)) == 0):
         warnings.warn(
             f"{repeated} votes repeat an item and labeller, and count as repeated ratings. If they "
             "are copies, use drop_duplicates first.",
             stacklevel=3,
         )
     shape = len(items), len(labellers) * len(classes)
-    cast = sparse.csr_array((np.ones(len(item)), (item, labeller * len(classes) + label)), shape)
+    kind = np.int32 if max(*shape, len(item)) < 2**31 else np.int64
+    cells = item.astype(kind), (labeller * len(classes) + label).astype(kind)
+    cast = sparse.csr_array((np.ones(len(item)), cells), shape)
     return cast, pd.Index(items, name="item"), pd.Index(labellers), classes, unlabelled

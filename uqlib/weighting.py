@@ -52,6 +52,7 @@ def inverse_weights(response: Any) -> Floats:
     array([2., 4.])
     """
     chance = _checks.array(response, "response", 0, 1)
+    chance = chance[:, 0] if chance.shape[1:] == (1,) else chance
     if never := np.count_nonzero(chance == 0):
         raise ValueError(
             f"response is 0 in {never} rows, so there is no overlap and no weight can stand in "
@@ -115,14 +116,17 @@ def detect_shift(
     new = _checks.features(_checks.new_rows(deployed, list(old.columns), "deployed"), "deployed")
     _checks.count(len(old), "The number of rows of X", 20)
     _checks.count(len(new), "The number of rows of deployed", 20)
-    both: Any = pd.concat([old, new], ignore_index=True)
     if classifier is None:
-        both = np.vstack([_checks.numeric(old, "X"), _checks.numeric(new, "deployed")])
+        old, new = (
+            pd.DataFrame(_checks.numeric(old, "X")),
+            pd.DataFrame(_checks.numeric(new, "deployed")),
+        )
         steps = StandardScaler(), PolynomialFeatures(2), LogisticRegression(max_iter=1000)
         classifier = make_pipeline(*steps)
-    learner, seed = Learner(classifier), int(generator(rng).integers(2**31))
+    learner, seed = Learner(classifier, "classifier"), int(generator(rng).integers(2**31))
     if not learner.classifier:
         raise TypeError("classifier is a regressor; pass one with predict_proba.")
+    (both,) = learner.inputs(pd.concat([old, new], ignore_index=True))
     later, chance = np.arange(len(both)) >= len(old), np.empty(len(both))
     rows = getattr(both, "iloc", both)
     for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(both, later):
