@@ -1,0 +1,126 @@
+import html
+import json
+import re
+from dataclasses import FrozenInstanceError
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+from sklearn.linear_model import LinearRegression
+from unit_support import LINE, NO_STRAY_WARNINGS
+
+import uqlib as uq
+from uqlib.display import NOT_SHOWN
+
+pytestmark = NO_STRAY_WARNINGS
+
+ODD = "<b>cost $ in $</b>"
+X, Y = LINE.sample(80, rng=0)
+MODEL, SOURCES = LinearRegression(), {ODD: uq.Omit("z"), "noisy": uq.Mismeasure("a", sd=1)}
+FLIPS = [[0.9, 0.1], [0.2, 0.8]]
+
+
+def cells(markdown):
+    page = (
+        MarkdownIt().enable("table").render(markdown).replace("<code>", "").replace("</code>", "")
+    )
+    assert "<b>" not in page
+    return [
+        [html.unescape(cell) for cell in re.findall("<t[hd](?: .*?)?>(.*?)</t[hd]>", row)]
+        for row in page.split("<tr>")[1:]
+    ]
+
+
+@pytest.mark.parametrize("name", [ODD, "a|b", "*a*", "_a_", "`a`", "[a](b)", "&amp;", "a\\"])
+def test_any_name_stays_text_in_a_table(name):
+    table = uq.table(pd.DataFrame({name: [name]}, [name]))
+    assert cells(table.markdown) == [["", name], [name, name]]
+
+
+def test_numbers_gaps_and_truth_values_in_a_table():
+    data = {"n": [12345, 2], "x": [-0.0001, np.nan], "ok": [True, False]}
+    assert cells(uq.table(data).markdown)[1:] == [
+        ["0", "12,345", "0.000", "yes"],
+        ["1", "2", "", "no"],
+    ]
+
+
+def test_a_paragraph_that_does_not_hold_carries_a_notice():
+    assert uq.say("So.", holds=[True, np.array([True, True])]).markdown == "So."
+    assert uq.say("So.", holds=[True, np.array([True, False])]).markdown.startswith(NOT_SHOWN)
+
+
+RESULTS = {
+    "least_squares": lambda: uq.least_squares([0, 1, 2], [[1, 3, 4], [0, 0, 1]]),
+    "prediction_interval": lambda: uq.prediction_interval(X, Y, X),
+    "coverage": lambda: uq.coverage(uq.TwoGroups(), n=9, by="z", repeats=2, rng=0),
+    "total_variance": lambda: uq.total_variance([[0.5, 0.5], [1, 0]], [0, 1], 1),
+    "bias_variance": lambda: uq.bias_variance(MODEL, LINE, X, n=9, repeats=2, rng=0),
+    "label_noise": lambda: uq.label_noise([[0.5, 0.5], [1, 0]], FLIPS),
+    "simex": lambda: uq.simex(X.rename(columns={"a": ODD}), Y, {ODD: 0.3}, repeats=2, rng=0),
+    "pool": lambda: uq.pool([1, 1], [1, 1]),
+    "dawid_skene": lambda: uq.dawid_skene({"item": [1, 2], "labeller": 0, "label": [ODD, "b"]}),
+    "dirichlet_multinomial": lambda: uq.dirichlet_multinomial([[5, 0], [4, 1], [0, 5]]),
+    "detect_shift": lambda: uq.detect_shift(X, X + 0.2, rng=0),
+    "draw": lambda: uq.draw(LINE, n=3, rng=0),
+    "deployment_loss": lambda: uq.deployment_loss(MODEL, LINE, n=9, repeats=2, rng=0),
+    "budget": lambda: uq.budget(MODEL, LINE, SOURCES, n=20, repeats=2, rng=0),
+    "assess": lambda: uq.assess(MODEL, X, Y, rng=0),
+    "what_if": lambda: uq.what_if(MODEL, X, Y, {(ODD, 1): uq.Omit("z")}, rng=0),
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_result_is_frozen_and_prints_as_a_table(name):
+    result = RESULTS[name]()
+    frame, shown = result.to_frame(), cells(result._repr_markdown_())
+    assert shown[0][frame.index.nlevels :] == list(frame)
+    assert len(shown) == 1 + min(len(frame), 60)
+    assert all(column in repr(result) for column in frame)
+    with pytest.raises(FrozenInstanceError):
+        setattr(result, next(iter(vars(result))), 0)
+
+
+def test_the_budget_plot_shows_the_budgets_numbers():
+    result = RESULTS["budget"]()
+    ax = result.plot(ax=Figure().subplots())
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    bars = [(names[round(bar.get_center()[1])], bar.get_width()) for bar in ax.patches]
+    expected = [
+        (uq.plain(name).strip("()"), value)
+        for (name, _), value in result.to_frame()[:-1][["alone", "given_others"]]
+        .stack()
+        .dropna()
+        .items()
+    ]
+    assert sorted(bars) == sorted(expected)
+
+
+def test_the_extrapolation_plot_ends_at_the_corrected_value():
+    result = RESULTS["simex"]()
+    ax = result.plot(ODD, ax=Figure().subplots())
+    assert ax.lines[-1].get_xydata()[0] == pytest.approx([-1, result.corrected[ODD]])
+    assert ax.get_ylabel().endswith(r"cost \$ in \$</b>")
+
+
+def test_a_slider_holds_a_picture_for_each_stop_and_escapes_its_text():
+    def draw(ax, value):
+        ax.plot([0, value])
+        return ODD
+
+    slider = uq.slider(draw, [1, -1], label=ODD, start=-1)
+    frames = json.loads(html.unescape(re.search('data-frames="(.*?)"', slider.html)[1]))
+    assert [frame[1:3] for frame in frames] == [["1", ODD], ["-1", ODD]]
+    assert [frame[0].endswith(slider.still) for frame in frames] == [False, True]
+    assert "<b>" not in slider.html
+
+
+def test_every_bundled_data_set_loads_and_is_credited():
+    folder = uq.data_path("penguins").parent
+    for name in (path.name.removesuffix(".csv.gz") for path in folder.glob("*.csv.gz")):
+        assert uq.load_data(name).shape[1] > 1
+        assert name in (folder / "NOTICE.md").read_text()
+    with pytest.raises(ValueError, match=r"'pengiuns'; choose among.*'penguins'"):
+        uq.load_data("pengiuns")
