@@ -86,14 +86,12 @@ def graph(
             plain(description), (x, y), offset, textcoords="offset points", ha="center", va=side
         )
     for start, end in [*edges, *optional]:
-        line = ":" if (start, end) in optional else "-"
-        arrow = {"arrowstyle": "-|>", "color": "black", "shrinkA": 20, "shrinkB": 20, "ls": line}
-        ax.annotate(
-            "",
-            nodes[end][:2],
-            nodes[start][:2],
-            arrowprops={**arrow, "lw": 1.5, "mutation_scale": 18},
-        )
+        ends = nodes[end][:2], nodes[start][:2]
+        shared = {"color": "black", "shrinkA": 20, "mutation_scale": 18}
+        line = {"arrowstyle": "-", "ls": ":" if (start, end) in optional else "-", "lw": 1.5}
+        ax.annotate("", *ends, arrowprops={**shared, **line, "shrinkB": 25})
+        # The head is drawn apart, or a dotted arrow would get a dotted head.
+        ax.annotate("", *ends, arrowprops={**shared, "arrowstyle": "-|>", "lw": 0, "shrinkB": 20})
     xs, ys, _ = zip(*nodes.values(), strict=True)
     ax.set(xlim=(min(xs) - 0.7, max(xs) + 0.7), ylim=(min(ys) - 0.65, max(ys) + 0.65))
     ax.set_axis_off()

@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 _HTML = """\
 <div class="uq-slider" data-frames="{frames}" style="max-width:44em;margin:auto">
@@ -69,7 +70,7 @@ def slider(
     if len(stops) < 2 or (start is not None and start not in stops):
         raise ValueError(f"values is {stops} and start is {start}; give two or more, with start.")
     first = 0 if start is None else stops.index(start)
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    figure = Figure(figsize=(6.4, 3.6), layout=ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.08))
     frames = []
     ax = figure.subplots()
     for value in stops:
