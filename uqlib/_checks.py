@@ -95,6 +95,8 @@ def confusion(values: Any, classes: Sequence[Hashable]) -> Floats:
 
 def frame(values: Any, name: str) -> pd.DataFrame:
     """A table with rows and distinct column names; a vector becomes one column."""
+    if isinstance(values, str):
+        raise TypeError(f"{name} is the text {values!r}; pass the values, as in table[{values!r}].")
     try:
         table = values if isinstance(values, pd.DataFrame) else pd.DataFrame(values)
     except (TypeError, ValueError) as error:
@@ -107,7 +109,7 @@ def frame(values: Any, name: str) -> pd.DataFrame:
     return table
 
 
-def numeric(table: pd.DataFrame, name: str) -> Floats:
+def numeric(table: pd.DataFrame, name: str, gaps: bool = False) -> Floats:
     """The finite numbers of a table, or a refusal that names the column at fault."""
     for column, kind in table.dtypes.items():
         if kind.kind in "biuf":
@@ -120,7 +122,7 @@ def numeric(table: pd.DataFrame, name: str) -> Floats:
                 "Encode it, or read the file again with the right sep= and decimal=."
             )
     result: Floats = table.to_numpy(dtype=float, na_value=np.nan)
-    if not np.isfinite(result).all():
+    if not gaps and not np.isfinite(result).all():
         bad = (~np.isfinite(result)).sum(axis=0)
         raise ValueError(
             f"{name}: column {table.columns[bad.argmax()]!r} has {bad.max()} missing or infinite "

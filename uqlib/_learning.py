@@ -101,13 +101,12 @@ class Learner:
         if not self.plain:
             return list(tables)
         tags = get_tags(self.estimator)
-        if tags.input_tags.allow_nan or tags.no_validation:
-            if all(kind.kind in "biuf" for table in tables for kind in table.dtypes):
-                return [table.to_numpy(dtype=float, na_value=np.nan) for table in tables]
-            if tags.no_validation or getattr(self.estimator, "categorical_features", None):
-                return list(tables)
+        takes_text = tags.no_validation or getattr(self.estimator, "categorical_features", None)
+        if takes_text and any(kind.kind not in "biuf" for table in tables for kind in table.dtypes):
+            return list(tables)
+        gaps = tags.input_tags.allow_nan or tags.no_validation
         name = f"X, which {type(self.estimator).__name__} gets with no imputer or encoder before it"
-        return [_checks.numeric(table, name) for table in tables]
+        return [_checks.numeric(table, name, gaps) for table in tables]
 
     def _linear(self, train: Stack, X: Floats, new: Floats) -> Floats:
         """The batched kernel, wherever it gives what scikit-learn would."""

@@ -82,7 +82,7 @@ class BiasVariance(Result):
         Of the prediction, over training sets.
     squared_bias, squared_bias_se : array
         Less its Monte Carlo excess, variance / repeats. It is therefore unbiased, and can fall a
-        little below zero.
+        little below zero. Where there is no bias, its error is about half again too large.
     mse, mse_se : array
         The sum of the three terms.
     bias, bias_se : array

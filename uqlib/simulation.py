@@ -169,4 +169,5 @@ def simulate(
 
     chunks = repeat(task, rows=n, repeats=repeats, rng=rng, n_jobs=n_jobs)
     values = [value for chunk in chunks for value in chunk]
+    values = [each[()] if isinstance(each, np.ndarray) else each for each in values]
     return pd.DataFrame([{"value": each} if np.isscalar(each) else each for each in values])

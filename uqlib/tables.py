@@ -18,6 +18,7 @@ def read_table(file: Any, **options: Any) -> pd.DataFrame:
     """Read a CSV file with ``pandas.read_csv``, and refuse a result that is plainly misread.
 
     Empty rows, and empty columns with no name, are dropped. Spaces around names and text go too.
+    To pandas, the words NA and None are gaps: ``keep_default_na=False, na_values=""`` keeps them.
 
     Parameters
     ----------

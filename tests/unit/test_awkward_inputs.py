@@ -327,6 +327,7 @@ REFUSALS = [
     ("groups|4", lambda: uq.assess(LINE_FIT, X, Y, groups=X.index % 4)),
     ("groups|2 missing", lambda: uq.assess(LINE_FIT, X, Y, groups=X.a.shift(2))),
     ("groups|another order", lambda: uq.what_if(LINE_FIT, X, Y, NOISE, groups=X.a[::-1])),
+    ("groups|table['a']", lambda: uq.assess(LINE_FIT, X, Y, groups="a")),
     ("by|limit is 50", lambda: uq.assess(LINE_FIT, X, Y, by=X.a)),
     ("by|'w'", lambda: uq.coverage(LINE, by="w", **SMALL)),
     ("folds|1", lambda: uq.assess(LINE_FIT, X, Y, folds=1)),

@@ -99,6 +99,12 @@ def test_arrays_in_place_of_frames_change_nothing_where_cells_are_missing():
     same(bare, uq.deployment_loss(make_pipeline(ExtraTreeRegressor()), Shop(), sources, **options))
 
 
+def test_true_and_false_with_gaps_are_numbers_to_an_estimator_that_takes_gaps():
+    X, y = LINE.sample(80, rng=0)
+    columns = [True, False, None, True] * 20, [1, 0, np.nan, 1] * 20
+    same(*(uq.assess(ExtraTreeRegressor(), X.assign(w=w), y, folds=2, rng=0) for w in columns))
+
+
 def test_an_estimator_is_seeded_anew_for_each_repeat_unless_the_caller_seeded_it():
     class Same(Shop):
         def sample(self, n, rng):

@@ -57,6 +57,10 @@ def test_every_repeat_is_a_new_data_set_with_a_new_seed(n, repeats):
     assert (values.rows == n).all()
 
 
+def test_a_statistic_may_be_an_array_of_no_dimensions():
+    assert list(uq.simulate(lambda data: np.array(2.0), LINE, n=1, repeats=2).value) == [2, 2]
+
+
 def test_deployment_has_rows_and_errors_of_its_own():
     # A full tree has no error on a row that it has seen.
     options = {"n": 50, "n_test": 50, "repeats": 4, "rng": 0}

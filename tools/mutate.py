@@ -1,0 +1,266 @@
+"""Plant faults in a temporary copy of uqlib, one at a time, and see that a unit test catches each.
+
+`python -m tools.mutate` tries them all, and `python -m tools.mutate votes simex` those whose
+module or name holds one of the words. It exits with 1 if a fault survives. Doctests, chapters,
+outside results and pinned random numbers take no part, so each catch comes from a stated property.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+_PATIENCE = 900  # Seconds for one run of the tests.
+
+
+class Fault(NamedTuple):
+    module: str
+    tests: str  # The file most likely to catch it, which runs first.
+    name: str
+    old: str
+    new: str
+
+
+def _in(module: str, tests: str, *changes: tuple[str, str, str]) -> list[Fault]:
+    return [Fault(module, tests, *change) for change in changes]
+
+
+FAULTS = [
+    *_in(
+        "linear",
+        "least_squares",
+        ("one degree of freedom too many", "rows - R.shape[-1],", "rows - R.shape[-1] + 1,"),
+        ("weights not rooted", "np.sqrt(weights)[", "weights["),
+        ("absent rows counted", "np.count_nonzero(weights, axis=-1)", "weights.shape[-1]"),
+        ("leverage transposed", "@ self.root)", "@ self.root.mT)"),
+        ("near collinearity passes", "if np.abs(inverse).max() > _COLLINEAR:", "if False:"),
+    ),
+    *_in(
+        "intervals",
+        "intervals",
+        ("widths added", "np.sqrt(noise + estimation)", "(noise**0.5 + estimation**0.5)"),
+        ("one-sided quantile", "(df, (1 + _checks.level(level)) / 2)", "(df, level)"),
+        ("conformal rank from n", "(len(values) + 1) *", "len(values) *"),
+        ("coverage ignores the tilt", "1.0 if test.weights is None else test.weights", "1.0"),
+        ("nonrespondents fitted", "train.fit_weights, names", "None, names"),
+    ),
+    *_in(
+        "decomposition",
+        "decompositions",
+        ("groups weighted alike", "(w * v).sum(axis=-1)", "v.mean(axis=-1)"),
+        ("Monte Carlo excess kept", "squared_bias=bias**2 - excess", "squared_bias=bias**2"),
+        ("variance over n", "var(axis=0, ddof=1)", "var(axis=0)"),
+        ("bias with the wrong sign", "predictions - truth", "truth - predictions"),
+        ("second-order error dropped", " + 2 * quadratic", ""),
+    ),
+    *_in(
+        "populations",
+        "populations",
+        ("variance for SD", "np.sqrt(population.variance(X))", "population.variance(X)"),
+        ("Cholesky transposed", "cholesky(self._covariance) @", "cholesky(self._covariance).T @"),
+        ("marginal loses no signal", "self.noise_variance + lost", "self.noise_variance"),
+        ("effect not squared", "world.effect**2", "world.effect"),
+        ("Bernoulli variance", "self.mean(X) * (1 - self.mean(X))", "self.mean(X) / 2"),
+    ),
+    *_in(
+        "sources",
+        "sources",
+        ("confusion transposed", "matrix[codes]", "matrix.T[codes]"),
+        ("a flip may stay put", "rng.integers(1, classes, rows)", "rng.integers(0, classes, rows)"),
+        ("correlation not rooted", "< np.sqrt(self.correlation)", "< self.correlation"),
+        ("groups span data sets", "repeat * (groups.max() + 1) + groups", "groups"),
+        ("shared noise not rescaled", "(residual / sd)[shared]", "residual[shared]"),
+        ("selection before clustering", "POPULATION SELECTION", "SELECTION POPULATION"),
+        ("omission before missingness", "MISSINGNESS OMISSION", "OMISSION MISSINGNESS"),
+        ("weights not inverted", "else weights) / chance", "else weights) * chance"),
+        ("earlier nonresponse forgotten", "responded &= data.responded", "pass"),
+        (
+            "gaps depend on damaged y",
+            'chance = per_row(self.rate, "rate", data.true_X, data.true_y',
+            'chance = per_row(self.rate, "rate", data.true_X, data.y',
+        ),
+        ("second tilt replaces first", "* (1.0 if data.weights is None else data.weights)", ""),
+        ("shift reaches training", "    training = False\n", ""),
+    ),
+    *_in(
+        "simulation",
+        "sources",
+        ("sources share a stream", '"source", str(name))', '"source")'),
+        ("stream keyed by position", "{kind} {seen[kind]}", "{kind} {len(result)}"),
+    ),
+    *_in(
+        "simulation",
+        "loop",
+        ("deployment reuses rows", 'chunk.stream("deployment")', 'chunk.stream("training")'),
+        ("deployment reuses errors", 'chunk.stream(role, "source"', 'chunk.stream("source"'),
+        ("nonrespondents' weights judged", "data.weights[data.responded]", "data.weights"),
+    ),
+    *_in(
+        "_loop",
+        "loop",
+        ("chunks share a stream", "self.entropy, self.index, key", "self.entropy, key"),
+        ("chunks depend on n_jobs", "-repeats // 8", "-repeats // (8 * abs(n_jobs or 1))"),
+        ("last chunk too long", "min(size, repeats - start)", "size"),
+        ("warnings lost", "task(chunk), chunk.notes", "task(chunk), set()"),
+        ("bar left behind", "leave=False", "leave=True"),
+    ),
+    *_in("_loop", "intervals", ("error over n", "std(axis=0, ddof=1)", "std(axis=0)")),
+    *_in(
+        "_stack",
+        "learners",
+        ("kernel ignores weights", "(1.0 if self.weights is None else self.weights)", "1.0"),
+        ("respondents of another set", "block.start + np.flatnonzero", "np.flatnonzero"),
+    ),
+    *_in(
+        "_learning",
+        "learners",
+        ("estimators share a seed", "self.unseeded, seed)", "self.unseeded, 0)"),
+        (
+            "class columns shift",
+            "pd.Index(train.classes).get_indexer(model.classes_)",
+            ": len(model.classes_)",
+        ),
+        ("Brier score doubled", "(2 if first.shape[-1] == 2 else 1)", "1"),
+        ("estimator gets the original", "model.fit(X.copy(),", "model.fit(X,"),
+        ("kernel ignores positive", "self.estimator.positive or ", ""),
+    ),
+    *_in(
+        "losses",
+        "budget",
+        ("interaction's sign", "baseline - sum(alone", "baseline + sum(alone"),
+        ("gain against the baseline", "damaged - loss[every - {name}, n]", "damaged - baseline"),
+        ("every scenario gets more rows", '"training").head(rows)', '"training")'),
+        (
+            "scenarios seeded apart",
+            "train, test, seeds))",
+            "train, test, chunk.seeds(str(len(result)))))",
+        ),
+    ),
+    *_in(
+        "labels",
+        "label_noise",
+        ("joint transposed", "truth[..., None] * matrix", "truth[..., None] * matrix.T"),
+        ("inverse transposed", "np.linalg.inv(matrix)", "np.linalg.inv(matrix.T)"),
+    ),
+    *_in(
+        "measurement",
+        "simex",
+        ("extrapolated to 0", "2), -1) @ paths", "2), 0) @ paths"),
+        ("SD added for variance", "np.sqrt(ADDED[1:, None, None])", "ADDED[1:, None, None]"),
+        ("SDs in the caller's order", "for name in names])", "for name in given])"),
+    ),
+    *_in(
+        "missing",
+        "pooling",
+        ("finite imputations ignored", "(1 + 1 / m) * between", "between"),
+        ("Rubin's degrees of freedom", "(m - 1)", "m"),
+    ),
+    *_in(
+        "votes",
+        "votes",
+        ("rates transposed", "rates.mT.reshape", "rates.reshape"),
+        ("prior dropped", "block, log_prior[:, None]", "block, 0"),
+        ("only the last block counts", "total += float", "total = float"),
+        ("patterns counted once", "times / times.sum()", "np.ones(len(times)) / len(times)"),
+        ("correlation of votes", "1 / (1 + alpha.sum())", "1 / alpha.sum()"),
+    ),
+    *_in(
+        "weighting",
+        "weights",
+        ("probabilities for odds", "before / (1 - before)", "before"),
+        ("detector sees its test rows", "rows[train], later[train]", "both, later"),
+        ("half of DeLong's variance", "old_above.var(ddof=1) / len(old) + ", ""),
+    ),
+    *_in(
+        "assessment",
+        "assessment",
+        ("calibrated on training rows", "fits[6][0, test.n :]", "fits[8][0, test.n :]"),
+        ("variance not halved", "gap[0] / 2", "gap[0]"),
+        ("error ignores groups", "data.unit[member]", "np.arange(member.sum())"),
+        ("halves share a seed", 'chunk.seeds("other half")', "seeds"),
+        ("folds weighted alike", ", weights=np.bincount(data.fold)", ""),
+    ),
+    *_in(
+        "_checks",
+        "awkward_inputs",
+        ("index order ignored", "not values.index.equals(other.index)", "False"),
+        (
+            "columns matched by position",
+            "name)\n        return table[list(columns)]",
+            "name)\n        return table.iloc[:, : len(columns)].set_axis(list(columns), axis=1)",
+        ),
+    ),
+    *_in("tables", "reading_tables", ("groups kept as a feature", "=special)", "=target)")),
+]
+
+
+def first_failure(copy: Path, *paths: str) -> str | None:
+    """The first test to fail. A fault that stops the tests from running is an error, not a catch."""
+    command = [sys.executable, "-m", "pytest", "-xq", "-rfE", "--tb=no", *paths]
+    command += ["--deselect", "tests/unit/test_loop.py::test_a_seed_keeps_its_numbers"]
+    # Compiling the dependencies takes longer than most tests, so their bytecode is kept. Not
+    # uqlib's: it is matched by size and second, so one fault's could serve the next.
+    bytecode = copy.parent / "bytecode"
+    shutil.rmtree(bytecode.joinpath(*copy.parts[1:], "uqlib"), ignore_errors=True)
+    settings = {
+        "PYTHONPATH": str(copy),  # So that workers and kernels import the copy too.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(bytecode),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    run = subprocess.run(
+        command,
+        cwd=copy,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=_PATIENCE,
+    )
+    failure = re.search(r"^(?:FAILED|ERROR) tests/unit/(\S+::\w+)", run.stdout, re.MULTILINE)
+    if run.returncode and not failure:
+        raise SystemExit(f"The tests did not run:\n{run.stdout}{run.stderr}")
+    return failure[1] if failure else None
+
+
+def catch(copy: Path, fault: Fault) -> str | None:
+    path, likely = copy / "uqlib" / f"{fault.module}.py", f"tests/unit/test_{fault.tests}.py"
+    source = path.read_text(encoding="utf-8")
+    if source.count(fault.old) != 1:
+        raise SystemExit(f"{fault.name}: {fault.old!r} must occur once in {path.name}.")
+    path.write_text(source.replace(fault.old, fault.new), encoding="utf-8")
+    try:
+        return first_failure(copy, likely) or first_failure(copy, "tests/unit", "--ignore", likely)
+    finally:
+        path.write_text(source, encoding="utf-8")
+
+
+def main(words: list[str]) -> int:
+    chosen = [f for f in FAULTS if not words or any(w in f"{f.module} {f.name}" for w in words)]
+    if not chosen:
+        raise SystemExit(f"No fault matches {words}.")
+    with TemporaryDirectory() as folder:
+        copy = Path(folder).resolve() / "project"
+        # The test of the patterns above would catch every fault.
+        skip = shutil.ignore_patterns("__pycache__", "test_planted_faults.py")
+        for part in "uqlib", "tests/unit":
+            shutil.copytree(ROOT / part, copy / part, ignore=skip)
+        shutil.copy(ROOT / "pyproject.toml", copy)
+        if failure := first_failure(copy, "tests/unit"):
+            raise SystemExit(f"{failure} fails with no fault planted.")
+        survivors = 0
+        for fault in chosen:
+            test = catch(copy, fault)
+            survivors += test is None
+            print(f"{fault.module}: {fault.name}: {test or 'SURVIVED'}", flush=True)
+    print(f"{len(chosen)} faults planted, {survivors} survived.")
+    return 1 if survivors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
