@@ -89,7 +89,7 @@ def _legend(legend: Any) -> Iterator[Part]:
 
 def _axes(axes: Any) -> Iterator[Part]:
     for side in ("left", "center", "right"):
-        if axes.get_title(side):
+        if hasattr(axes, "get_title") and axes.get_title(side):  # a secondary axis has none
             yield f"title {axes.get_title(side)!r}", {}
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         # With adjustable="datalim" the limits follow the size of the axes, and so the fonts.

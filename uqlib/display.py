@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, fields
-from math import isfinite
 from numbers import Integral, Real
 from textwrap import dedent
 from typing import Any
@@ -54,7 +53,7 @@ def table(data: Any, *, digits: int | None = 3) -> Text:
     ----------
     data : DataFrame, Series or dict of columns
     digits : int or None
-        Decimals to show. None gives each column about three significant digits.
+        Decimals to show. None gives each number at least three significant digits.
 
     Examples
     --------
@@ -72,29 +71,26 @@ def table(data: Any, *, digits: int | None = 3) -> Text:
         for level, name in enumerate(data.index.names)
     ]
     for name, values in data.items():
-        numbers = [value for value in values if isinstance(value, Real) and isfinite(value)]
-        spec = _format(numbers) if digits is None else f"z,.{digits}f"
-        cells = [_cell(value, spec) for value in values]
-        columns.append([_escape(name), "--:" if numbers else ":--", *cells])
+        align = "--:" if any(isinstance(value, Real) for value in values) else ":--"
+        columns.append([_escape(name), align, *(_cell(value, digits) for value in values)])
     return Text("\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)))
 
 
-def _format(numbers: list[Any]) -> str:
-    largest = max(map(abs, numbers), default=0)
-    if 1e-12 < largest < 1e-4:
-        return "z.2e"
-    # Anything smaller is taken for rounding error, whose digits differ between processors.
-    return f"z,.{max(2 - int(np.floor(np.log10(largest))), 0) if largest > 1e-12 else 3}f"
+def _number(value: float, digits: int | None = None) -> str:
+    if digits is not None:
+        return f"{value:z,.{digits}f}"
+    # Anything below 1e-12 is taken for rounding error, whose digits differ between processors.
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{round(value, 12):z#.3g}"
 
 
-def _cell(value: Any, spec: str) -> str:
+def _cell(value: Any, digits: int | None) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, Integral):
         return f"{value:,}"
     if value is None or value is pd.NA or value != value:
         return ""
-    return format(value, spec) if isinstance(value, Real) else _escape(value)
+    return _number(float(value), digits) if isinstance(value, Real) else _escape(value)
 
 
 def _escape(value: Any) -> str:
