@@ -175,13 +175,14 @@ def dawid_skene(votes: pd.DataFrame, *, max_iter: int = 1000, tol: float = 1e-9)
     # The columns of `cast` run over (labeller, label), so each step of EM is one sparse product.
     posterior = (cast @ np.tile(np.eye(K), (len(labellers), 1))) / count[:, None]
     habits = np.asarray(cast.sum(axis=0)).reshape(-1, K, 1)
+    habits = (habits / habits.sum(axis=1, keepdims=True)).repeat(K, axis=2)
     history: list[float] = []
     converged = False
     while len(history) < max_iter and not converged:
         prevalence = np.ones(len(items)) @ posterior / len(items)
         tally = (cast.T @ posterior).reshape(-1, K, K)  # Labeller, label, true class.
-        tally = np.where(tally.sum(axis=1, keepdims=True) > 0, tally, habits)
-        rates = tally / tally.sum(axis=1, keepdims=True)
+        met = np.ones((1, K)) @ tally
+        rates = np.divide(tally, met, out=habits.copy(), where=met > 0)
         del posterior  # Its memory then serves its successor, which saves asking the system.
         posterior = cast @ _log(rates).reshape(-1, K)
         history.append(_normalise(posterior, _log(prevalence)))
@@ -213,11 +214,15 @@ def _normalise(table: Floats, log_prior: Floats) -> float:
         # Classes go in the rows here, because numpy reduces over a short last axis slowly.
         block = table[start : start + step].T
         joint = np.add(block, log_prior[:, None], order="C")
-        top = joint.max(axis=0)
+        # Any shift near the maximum prevents underflow. The maximum itself would leave zeros in
+        # random places, on which the C library's exp branches, and takes a third longer.
+        top = joint.max(axis=0) + 1
         joint -= top
         evidence = np.exp(joint, out=joint).sum(axis=0)
-        np.divide(joint, evidence, out=block)
-        total += float(top.sum() + np.log(evidence).sum())
+        np.multiply(joint, 1 / evidence, out=block)
+        # Each factor lies between 1/e and 50/e, so one logarithm can serve 128 of them.
+        products = np.multiply.reduceat(evidence, np.arange(0, len(evidence), 128))
+        total += float(top.sum() + np.log(products).sum())
     return total
 
 
@@ -248,14 +253,17 @@ def _read_votes(votes: Any) -> tuple[Any, pd.Index, pd.Index, pd.Index, tuple[Ha
     for name, codes in ("item", item), ("labeller", labeller):
         if gaps := np.count_nonzero(codes < 0):
             raise ValueError(f"votes['{name}'] is missing in {gaps} rows; fill or drop them.")
-    if repeated := np.count_nonzero(np.diff(np.sort(item * len(labellers) + labeller)) == 0):
+    shape = len(items), len(labellers) * len(classes)
+    kind = np.int32 if max(*shape, len(item)) < 2**31 else np.int64
+    cells = item.astype(kind), (labeller * len(classes) + label).astype(kind)
+    cast = sparse.csr_array((np.ones(len(item)), cells), shape)
+    # An item's cells are now sorted, so a labeller's second vote on it lies beside the first.
+    again = np.diff(cast.indices // len(classes)) == 0
+    again[cast.indptr[1:-1] - 1] = False
+    if repeated := len(item) - cast.nnz + np.count_nonzero(again):
         warnings.warn(
             f"{repeated} votes repeat an item and labeller, and count as repeated ratings. If they "
             "are copies, use drop_duplicates first.",
             stacklevel=3,
         )
-    shape = len(items), len(labellers) * len(classes)
-    kind = np.int32 if max(*shape, len(item)) < 2**31 else np.int64
-    cells = item.astype(kind), (labeller * len(classes) + label).astype(kind)
-    cast = sparse.csr_array((np.ones(len(item)), cells), shape)
     return cast, pd.Index(items, name="item"), pd.Index(labellers), classes, unlabelled

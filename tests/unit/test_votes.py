@@ -46,6 +46,13 @@ def test_the_result_is_a_fixed_point_of_em_written_out_vote_by_vote(seed):
     assert fit.converged
 
 
+def test_a_crowd_copied_many_times_multiplies_the_log_likelihood():
+    votes = crowd(50, keep=1)
+    copies = pd.concat([votes.assign(item=votes["item"] + 50 * k) for k in range(300)])
+    one, many = uq.dawid_skene(votes), uq.dawid_skene(copies)
+    same([many.log_likelihood / 300, many.confusion], [one.log_likelihood, one.confusion])
+
+
 def test_the_true_rates_are_recovered():
     fits = [uq.dawid_skene(crowd(2000, seed=seed), tol=1e-7) for seed in range(12)]
     values = [[*fit.prevalence, *fit.confusion.loc[2].to_numpy()[RATES > 0]] for fit in fits]
@@ -168,3 +175,12 @@ def test_counts_that_vary_too_little_have_no_alpha(classes, votes):
 def test_an_iteration_that_has_not_converged_says_so(function, data):
     with pytest.warns(ConvergenceWarning, match="has not converged.*raise max_iter"):
         assert not function(data, max_iter=2).converged
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_repeated_pairs_are_counted_as_pandas_counts_them(seed):
+    cells = np.random.default_rng(seed).integers([20, 2, 3], size=(40, 3))
+    votes = pd.DataFrame(cells, columns=["item", "labeller", "label"])
+    repeated = votes.duplicated(["item", "labeller"]).sum()
+    with pytest.warns(UserWarning, match=f"^{repeated} votes repeat"):
+        uq.dawid_skene(votes, tol=1e-3)
