@@ -200,7 +200,7 @@ FAULTS = [
 
 
 def first_failure(copy: Path, *paths: str) -> str | None:
-    """The first test to fail. A fault that stops the tests from running is an error, not a catch."""
+    """The first test to fail. A fault that stops the tests running is an error, not a catch."""
     command = [sys.executable, "-m", "pytest", "-xq", "-rfE", "--tb=no", *paths]
     command += ["--deselect", "tests/unit/test_loop.py::test_a_seed_keeps_its_numbers"]
     # Compiling the dependencies takes longer than most tests, so their bytecode is kept. Not

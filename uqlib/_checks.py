@@ -1,5 +1,6 @@
 """Where input enters the library. A refusal names the argument, the fault and the remedy."""
 
+import re
 from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -12,7 +13,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | None
 
 MAX_CLASSES = 50
-_NUMBER_AS_TEXT = r"\s*[-+−]?[$€£]?\s*\d[\d.,' \u00a0\u202f]*(?:[eE][-+]?\d+)?\s*[%$€£]?\s*"
+_NUMBER_AS_TEXT = re.compile(  # As people write one: "1 412,5", "$3", "12%" or "39.1 mm".
+    r"\s*[-+−]?[$€£]?\s*\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:\s*[%$€£]|\s°?[^\W\d]{1,3})?\s*"
+)
 
 
 def count(value: Any, name: str, least: int = 1) -> int:
@@ -150,11 +153,11 @@ def features(values: Any, name: str) -> pd.DataFrame:
                 f"{name}: its one column {column!r} holds whole lines such as {text.iloc[0]!r}; "
                 "read the file again with the right sep=."
             )
-        if len(text) and text.str.fullmatch(_NUMBER_AS_TEXT).mean() > 0.5:
+        if len(text) and text.map(_NUMBER_AS_TEXT.fullmatch).notna().mean() > 0.5:
             raise ValueError(
                 f"{name}: column {column!r} holds numbers as text, such as {_unreadable(text)!r}. "
-                "Read the file again with decimal=, thousands= or na_values=, and without any row "
-                f"of units or totals. For codes or dates, pass dtype={{{column!r}: 'category'}}."
+                "Read the file again with decimal=, thousands= or na_values=, and without any "
+                f"units or totals. For codes or dates, pass dtype={{{column!r}: 'category'}}."
             )
     return table
 

@@ -52,6 +52,7 @@ def table(data: Any, *, digits: int | None = 3) -> Text:
     Parameters
     ----------
     data : DataFrame, Series or dict of columns
+        A column ``name_se`` is shown in brackets beside ``name``.
     digits : int or None
         Decimals to show. None gives each number at least three significant digits.
 
@@ -70,9 +71,14 @@ def table(data: Any, *, digits: int | None = 3) -> Text:
         [_escape(name or ""), ":--", *map(_escape, data.index.get_level_values(level))]
         for level, name in enumerate(data.index.names)
     ]
-    for name, values in data.items():
+    errors = {f"{name}_se" for name in data} & set(data)
+    for name, values in data.drop(columns=list(errors)).items():
         align = "--:" if any(isinstance(value, Real) for value in values) else ":--"
-        columns.append([_escape(name), align, *(_cell(value, digits) for value in values)])
+        cells = [_escape(name), *(_cell(value, digits) for value in values)]
+        if f"{name}_se" in errors:
+            beside = ["SE", *(_cell(value, digits) for value in data[f"{name}_se"])]
+            cells = [f"{a} ({b})" if b else a for a, b in zip(cells, beside, strict=True)]
+        columns.append([cells[0], align, *cells[1:]])
     return Text("\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)))
 
 

@@ -63,7 +63,20 @@ def read_table(file: Any, **options: Any) -> pd.DataFrame:
             f"file has no name for column {filled.argmax() + 1}. If it has a title above the "
             "header, pass skiprows=. If that column only numbers the rows, pass index_col=0."
         )
-    return _checks.features(table.loc[:, ~unnamed].reset_index(drop=True).infer_objects(), "file")
+    table = _checks.features(table.loc[:, ~unnamed].reset_index(drop=True).infer_objects(), "file")
+    _refuse_totals(table)
+    return table
+
+
+def _refuse_totals(table: pd.DataFrame) -> None:
+    """Told by its sums, since the word for it depends on the language."""
+    for name, values in table.select_dtypes("number").astype(float).items():
+        above, last = values.iloc[:-1], values.iloc[-1]
+        if above.min() >= 0 and (above > 0).sum() >= 5 and abs(last / above.sum() - 1) < 1e-6:
+            raise ValueError(
+                f"file ends in a row of totals: its {name!r} is the sum of the column. Delete "
+                "that row, or pass skipfooter=1 and engine='python'."
+            )
 
 
 def split_table(

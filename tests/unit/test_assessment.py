@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import ExtraTreeRegressor
 from unit_support import LINE, NO_STRAY_WARNINGS, honest, logistic, mean_near, near, same
 
 import uqlib as uq
@@ -167,3 +168,15 @@ def test_what_if_and_assess_agree_on_the_loss_with_unequal_folds():
     result = uq.what_if(LinearRegression(), X, y, sources, **options)
     assert result.baseline == pytest.approx(uq.assess(LinearRegression(), X, y, **options).loss)
     same(*result.table.to_numpy())
+
+
+def test_the_variance_includes_the_estimators_own_randomness():
+    class Guess(ExtraTreeRegressor):
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return np.random.default_rng(self.random_state).normal(size=1000)[: len(X)]
+
+    result = uq.assess(Guess(), *LINE.sample(2000, rng=0), rng=0)
+    near(result.variance, 1, np.sqrt(2 / 2000), resolves=0.2)

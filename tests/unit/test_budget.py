@@ -4,6 +4,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import ExtraTreeRegressor
 from unit_support import LINE, NO_STRAY_WARNINGS, honest, near, same
 
 import uqlib as uq
@@ -85,3 +86,8 @@ def test_a_classifier_in_a_pipeline_is_scored_by_brier():
     near(result.baseline, 0.09, result.baseline_se, resolves=0.02)
     near(table["alone"], [0.4**2, 0.2**2], table["alone_se"], resolves=0.02)
     near(result.total, 0.4**2, result.total_se, resolves=0.02)
+
+
+def test_scenarios_share_the_seeds_of_a_random_estimator():
+    sources = {"idle": uq.Mismeasure("b", sd=0)}
+    assert uq.budget(ExtraTreeRegressor(), LINE, sources, n=30, repeats=2, rng=0).total == 0

@@ -76,7 +76,8 @@ RESULTS = {
 def test_a_result_is_frozen_and_prints_as_a_table(name):
     result = RESULTS[name]()
     frame, shown = result.to_frame(), cells(result._repr_markdown_())
-    assert shown[0][frame.index.nlevels :] == list(frame)
+    heads = [f"{c} (SE)" if f"{c}_se" in frame else c for c in frame if not c.endswith("_se")]
+    assert shown[0][frame.index.nlevels :] == heads
     assert len(shown) == 1 + min(len(frame), 60)
     assert all(column in repr(result) for column in frame)
     with pytest.raises(FrozenInstanceError):
@@ -124,3 +125,12 @@ def test_every_bundled_data_set_loads_and_is_credited():
         assert name in (folder / "NOTICE.md").read_text()
     with pytest.raises(ValueError, match=r"'pengiuns'; choose among.*'penguins'"):
         uq.load_data("pengiuns")
+
+
+def test_a_standard_error_stands_beside_its_estimate():
+    data = {"loss": [0.5, np.nan], "n": [3, 4], "loss_se": [0.012, np.nan], "lone_se": [1, 2]}
+    assert cells(uq.table(data, digits=2).markdown) == [
+        ["", "loss (SE)", "n", "lone_se"],
+        ["0", "0.50 (0.01)", "3", "1"],
+        ["1", "", "4", "2"],
+    ]

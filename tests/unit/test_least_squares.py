@@ -63,3 +63,10 @@ def test_a_fit_needs_a_residual_degree_of_freedom():
     assert uq.least_squares([0, 1, 2], [0, 1, 3]).df == 1
     with pytest.raises(ValueError, match="needs 3 or more"):
         uq.least_squares([0, 1], [0, 1])
+
+
+def test_collinearity_that_no_single_pivot_shows_is_refused():
+    # Each column is the last but for one part in 1e7, which compounds.
+    x, e, f = np.random.default_rng(0).normal(size=(3, 20))
+    with pytest.raises(ValueError, match="collinear"):
+        uq.least_squares(np.c_[x, x + 1e-7 * e, e + 1e-7 * f], x)

@@ -102,3 +102,18 @@ def test_a_split_drops_rows_with_no_outcome_and_keeps_groups_out_of_the_features
     assert_frame_equal(X, CLEAN.loc[[0, 2], ["id", "rent"]])
     assert (list(y), list(groups)) == ([50.5, 33.1], ["Köln", "Köln"])
     assert_frame_equal(table, CLEAN)
+
+
+@pytest.mark.parametrize("unit", ["mm", "m²", "°C"])
+def test_numbers_with_units_are_not_taken_for_categories(unit):
+    with pytest.raises(ValueError, match=f"'area'.*'50.5 {unit}'.*units"):
+        read(f"area,floor\n50.5 {unit},1st\n33 {unit},2nd\n")
+    assert list(read("area,floor\n50.5,1st\n33,2nd\n").floor) == ["1st", "2nd"]
+
+
+def test_a_row_of_totals_is_refused():
+    content = "town,rent\n" + "".join(f"t{k},{k}.5\n" for k in range(6)) + "Summe,18\n"
+    with pytest.raises(ValueError, match=r"totals.*'rent'.*skipfooter=1"):
+        read(content)
+    assert len(read(content, skipfooter=1, engine="python")) == 6
+    assert len(read(content.replace("18", "19"))) == 7

@@ -233,3 +233,12 @@ def test_all_sources_combine_in_the_one_loop():
     model = make_pipeline(SimpleImputer(), LinearRegression())
     result = uq.deployment_loss(model, world, sources, n=20_000, n_test=4000, repeats=16, rng=0)
     near(result.loss, 1 + 1 + 0.5 + (0.7 * 0.5 + 0.3), result.loss_se, resolves=0.12)
+
+
+def test_tilts_multiply():
+    first, second = (lambda X, y: 1 + (X.a > 0)), (lambda X, y: 1 + (y > 0))
+    both = [uq.Shift(tilt=lambda X, y: first(X, y) * second(X, y))]
+    same(
+        uq.coverage(LINE, [uq.Shift(tilt=first), uq.Shift(tilt=second)], n=9, repeats=8, rng=0),
+        uq.coverage(LINE, both, n=9, repeats=8, rng=0),
+    )
