@@ -109,7 +109,7 @@ FAULTS = [
         ("warnings lost", "task(chunk), chunk.notes", "task(chunk), set()"),
         ("bar left behind", "leave=False", "leave=True"),
     ),
-    *_in("_loop", "intervals", ("error over n", "std(axis=0, ddof=1)", "std(axis=0)")),
+    *_in("_loop", "decompositions", ("error over n", "std(axis=0, ddof=1)", "std(axis=0)")),
     *_in(
         "_stack",
         "learners",

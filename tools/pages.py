@@ -12,6 +12,7 @@ import uqlib
 from tools import notebooks, paper
 from tools.notebooks import FIGURES, ROOT
 from tools.paper import label
+from uqlib.display import Result
 
 PLACEHOLDER = re.compile(r"<!-- generated: (\w+) -->")
 THUMBNAILS = ROOT / "_build" / "thumbnails"
@@ -126,21 +127,50 @@ def _grid(cards: Iterable[str]) -> str:
     return "`````{container} uq-gallery\n" + "\n\n".join(cards) + "\n`````"
 
 
+# The library's modules, in the order in which a reader meets them.
+SECTIONS = {
+    "Populations": ["populations"],
+    "Sources": ["sources"],
+    "Simulation": ["simulation"],
+    "Weighing the sources": ["losses"],
+    "Your own data": ["tables", "assessment"],
+    "Decompositions": ["decomposition"],
+    "Intervals and least squares": ["intervals", "linear"],
+    "Errors in X and Y": ["measurement", "labels"],
+    "Several labels for one item": ["votes"],
+    "Missing data and shift": ["missing", "weighting"],
+    "The book's data and display": ["datasets", "display", "plots", "sliders"],
+}
+
+
 def library() -> Iterator[str]:
-    by_module = defaultdict(list)
-    for name in getattr(uqlib, "__all__", []):
-        member = getattr(uqlib, name)
-        if inspect.ismodule(member):
-            by_module[member.__name__].append(f".. automodule:: uqlib.{name}\n   :members:")
-        elif inspect.isclass(member):
-            by_module[member.__module__].append(f".. autoclass:: uqlib.{name}\n   :members:")
-        elif callable(member):
-            by_module[member.__module__].append(f".. autofunction:: uqlib.{name}")
-        elif not name.startswith("_"):
-            by_module["uqlib.constants"].append(f".. autodata:: uqlib.{name}")
-    for module, directives in sorted(by_module.items()):
-        yield "## " + module.split(".")[1].replace("_", " ").strip().capitalize()
+    """Each public name, with a function's result described right after it."""
+    by_module: dict[str, list[str]] = defaultdict(list)
+    members = {name: getattr(uqlib, name) for name in uqlib.__all__ if name != "COLOURS"}
+    described = list(members.values())
+    # In the order of their source files, which is the order that they are best read in.
+    for name in sorted(members, key=lambda name: inspect.getsourcelines(members[name])[1]):
+        member = members[name]
+        directives = by_module[member.__module__.split(".")[1]]
+        if inspect.isclass(member):
+            directives.append(f".. autoclass:: uqlib.{name}\n   :members:")
+            continue
+        directives.append(f".. autofunction:: uqlib.{name}")
+        result = inspect.signature(member).return_annotation
+        if result in Result.__subclasses__() and result not in described:
+            described.append(result)
+            path = f"{result.__module__}.{result.__name__}"
+            directives.append(f".. autoclass:: {path}()\n   :members:")
+    for title, modules in SECTIONS.items():
+        yield f"## {title}"
+        directives = [each for module in modules for each in by_module.pop(module)]
         yield "```{eval-rst}\n" + "\n\n".join(directives) + "\n```"
+    if by_module:
+        raise ValueError(f"Add the modules {list(by_module)} to SECTIONS in tools/pages.py.")
+    yield (
+        "`COLOURS` gives the colour of each role in a figure, from Okabe and Ito's colour-blind "
+        f"safe palette and greys. The roles are {', '.join(f'`{r}`' for r in uqlib.COLOURS)}."
+    )
 
 
 PARTS: dict[str, Callable[[], Iterator[str]]] = {

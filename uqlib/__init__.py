@@ -15,7 +15,7 @@ from .linear import least_squares
 from .losses import budget, deployment_loss
 from .measurement import simex
 from .missing import pool
-from .plots import COLOURS, graph, plain, use_style
+from .plots import COLOURS, graph, use_style
 from .populations import Classification, LinearGaussian, Population, Regression, TwoGroups
 from .simulation import Draw, draw, simulate
 from .sliders import slider
@@ -61,7 +61,6 @@ __all__ = [
     "label_noise",
     "least_squares",
     "load_data",
-    "plain",
     "pool",
     "prediction_interval",
     "read_table",

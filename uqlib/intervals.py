@@ -159,7 +159,8 @@ def coverage(
     Examples
     --------
     >>> from uqlib import Omit, TwoGroups
-    >>> coverage(TwoGroups(effect=0), [Omit("z")], n=200, by="z", rng=0).coverage.round(2).tolist()
+    >>> result = coverage(TwoGroups(effect=0), [Omit("z")], n=200, by="z", rng=0)
+    >>> result.coverage.round(2).tolist()
     [0.9, 0.96, 0.85]
     """
     n, n_test, chosen = _checks.count(n, "n"), _checks.count(n_test, "n_test"), named(sources)

@@ -60,7 +60,8 @@ def deployment_loss(
     --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from uqlib import Omit, TwoGroups
-    >>> round(deployment_loss(LinearRegression(), TwoGroups(), [Omit("z")], n=2000, rng=0).loss, 2)
+    >>> result = deployment_loss(LinearRegression(), TwoGroups(), [Omit("z")], n=2000, rng=0)
+    >>> round(result.loss, 2)
     0.4
     """
     n, n_test = _checks.count(n, "n"), _checks.count(n_test, "n_test")

@@ -101,3 +101,10 @@ def test_with_no_bias_its_square_keeps_an_error_of_the_right_size():
     # The square of a centred normal with variance v has an SD of v times the root of 2.
     ratios = [run.squared_bias_se[0] / (np.sqrt(2) * run.bias_se[0] ** 2) for run in runs]
     assert min(ratios) == pytest.approx(1)
+
+
+def test_standard_errors_from_few_repeats_agree_with_scipy():
+    at = LINE.sample(4, rng=0)[0]
+    result = uq.bias_variance(LinearRegression(), LINE, at, n=10, repeats=3, rng=0)
+    assert_allclose(result.mse_se, stats.sem((result.predictions - LINE.mean(at)) ** 2))
+    assert_allclose(result.bias_se, stats.sem(result.predictions))

@@ -13,6 +13,7 @@ from unit_support import LINE, NO_STRAY_WARNINGS
 
 import uqlib as uq
 from uqlib.display import NOT_SHOWN
+from uqlib.plots import plain
 
 pytestmark = NO_STRAY_WARNINGS
 
@@ -90,7 +91,7 @@ def test_the_budget_plot_shows_the_budgets_numbers():
     names = [label.get_text() for label in ax.get_yticklabels()]
     bars = [(names[round(bar.get_center()[1])], bar.get_width()) for bar in ax.patches]
     expected = [
-        (uq.plain(name).strip("()"), value)
+        (plain(name).strip("()"), value)
         for (name, _), value in result.to_frame()[:-1][["alone", "given_others"]]
         .stack()
         .dropna()

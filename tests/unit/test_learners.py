@@ -179,3 +179,15 @@ def test_a_shifted_population_may_list_its_classes_in_another_order():
     shift = uq.Shift(constant_classes([0.1, 0.9], "ba"))
     result = uq.deployment_loss(DummyClassifier(), world, [shift], n=1000, repeats=20, rng=0)
     near(result.loss, stats.bernoulli.var(0.1), result.loss_se, resolves=0.02)
+
+
+def test_an_estimator_cannot_centre_the_table_that_later_fits_need():
+    # Columns of two types give a fresh array, which unlike a view of a frame can be written to.
+    X, y = LINE.sample(100, rng=0)
+    X = (X + 5).assign(row=range(100))
+    same(
+        *(
+            uq.simex(X, y, {"b": 0.3}, estimator=Ridge(copy_X=copy), repeats=2, rng=0)
+            for copy in (False, True)
+        )
+    )
