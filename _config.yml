@@ -56,7 +56,8 @@ sphinx:
     toc_object_entries_show_parents: hide
     autodoc_member_order: bysource
     autodoc_typehints: none
-    napoleon_use_ivar: true
+    # Unlike the built-in section, this style lets one entry describe several names.
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
     # Names from other libraries could only be resolved over the network.

@@ -141,6 +141,7 @@ SECTIONS = {
     "Missing data and shift": ["missing", "weighting"],
     "The book's data and display": ["datasets", "display", "plots", "sliders"],
 }
+HIDE = "\n   :exclude-members: to_frame"  # Every result has it, as the page says once.
 
 
 def library() -> Iterator[str]:
@@ -160,7 +161,7 @@ def library() -> Iterator[str]:
         if result in Result.__subclasses__() and result not in described:
             described.append(result)
             path = f"{result.__module__}.{result.__name__}"
-            directives.append(f".. autoclass:: {path}()\n   :members:")
+            directives.append(f".. autoclass:: {path}()\n   :members:{HIDE}")
     for title, modules in SECTIONS.items():
         yield f"## {title}"
         directives = [each for module in modules for each in by_module.pop(module)]

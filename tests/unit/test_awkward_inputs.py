@@ -445,7 +445,7 @@ EXEMPT = {
     "Its input is votes or a file, with kinds of its own": "dawid_skene read_table split_table",
     "It takes settings, not data": "Classification LinearGaussian Regression TwoGroups Cluster "
     "Mislabel Mismeasure Missing Nonresponse Omit Shift data_path load_data",
-    "It only shows what it is given": "graph plain say slider table use_style",
+    "It only shows what it is given": "graph say slider table use_style",
     "It is a type or a constant": "COLOURS Draw Population Source",
 }
 
