@@ -176,7 +176,7 @@ def tree_decomposition() -> Row:
 def two_workers() -> Row:
     job = partial(our_decomposition, DecisionTreeRegressor(), 2000, 320)
     (start,), _ = race(partial(job, n_jobs=2), rounds=1, clock=time.perf_counter)
-    seconds, (two, one) = race(partial(job, n_jobs=2), job, clock=time.perf_counter)
+    seconds, (two, one) = race(partial(job, n_jobs=2), job, rounds=5, clock=time.perf_counter)
     return faster(
         "The same with `n_jobs=2`, wall time",
         "`n_jobs=1`",
