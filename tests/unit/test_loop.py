@@ -105,7 +105,8 @@ def test_worker_processes_give_the_same_numbers_warnings_and_refusals():
 
 def test_so_does_a_dask_cluster():
     distributed = pytest.importorskip("distributed", reason="Dask is an optional extra")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    # With no address Dask still takes port 8787, which another cluster may hold.
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
         distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster,
         distributed.Client(cluster),
