@@ -12,11 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+# Arrow keys stop at the slider, or JupyterLab would take them to move between cells.
 _HTML = """\
 <div class="uq-slider" data-frames="{frames}" style="max-width:44em;margin:auto">
 <img src="{picture}" alt="{label}: {shown}. {readout}" style="width:100%">
 <label style="display:block">{label}
 <input type="range" min="0" max="{last}" value="{start}" aria-valuetext="{shown}" autocomplete="off"
+ onkeydown="if (event.key.startsWith('Arrow')) event.stopPropagation()"
  style="width:100%;height:2em" oninput="
 const box = this.closest('.uq-slider'), image = box.querySelector('img');
 const [picture, shown, readout, alt] = (box.frames ??= JSON.parse(box.dataset.frames))[this.value];

@@ -205,6 +205,10 @@ class TestEveryPage:
             for before, after in zip(seen[0], seen[1], strict=True):
                 assert before != after
             assert seen[2][0] != seen[0][0]
+            # JupyterLab takes any arrow key that gets past the slider.
+            page.evaluate("() => { document.onkeydown = () => { window.escaped = true } }")
+            control.press("ArrowLeft")
+            assert not page.evaluate("window.escaped")
             for box in (control.bounding_box(), picture.bounding_box()):
                 assert box["width"] >= 100
                 assert 0 <= box["x"] <= PHONE["width"] - box["width"]
