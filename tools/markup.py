@@ -51,11 +51,7 @@ def _folded(cells: list[Node]) -> Iterator[Node]:
             continue
         opening = '<details class="uq-solution"><summary>Solution</summary>'
         yield new_markdown_cell(_raw(opening, r"\uqsolution"))
-        for cell in run:
-            if cell.cell_type == "markdown":
-                # In Jupyter the word is all that a collapsed cell shows; here it would be doubled.
-                cell.source = re.sub(r"\A\*\*Solution[^*]{0,4}\*\*[.:]?\s*", "", cell.source)
-            yield cell
+        yield from run
         yield new_markdown_cell(_raw("</details>", r"\uqendsolution"))
 
 

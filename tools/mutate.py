@@ -65,7 +65,7 @@ FAULTS = [
         ("Cholesky transposed", "cholesky(self._covariance) @", "cholesky(self._covariance).T @"),
         ("marginal loses no signal", "self.noise_variance + lost", "self.noise_variance"),
         ("effect not squared", "world.effect**2", "world.effect"),
-        ("Bernoulli variance", "self.mean(X) * (1 - self.mean(X))", "self.mean(X) / 2"),
+        ("Bernoulli variance", "mean * (1 - mean)", "mean / 2"),
     ),
     *_in(
         "sources",

@@ -264,3 +264,11 @@ def encode_classes(labels: pd.Series, name: str) -> tuple[NDArray[np.intp], pd.I
             "If it is a measurement, bin it or use a regressor."
         )
     return codes, pd.Index(list(found))
+
+
+def class_outcome(y: pd.Series) -> tuple[pd.Series, pd.Index]:
+    """An outcome with no gaps, in a type that estimators take, and its classes."""
+    codes, classes = encode_classes(y, "y")
+    if gaps := np.count_nonzero(codes < 0):
+        raise ValueError(f"y has {gaps} missing values; drop those rows.")
+    return pd.Series(classes[codes]), classes

@@ -15,7 +15,7 @@ from ._loop import CHUNK_ROWS, Chunk, generator, repeat, standard_error
 from ._stack import Stack
 from .display import Result
 from .intervals import conformal_margin
-from .simulation import damage, named
+from .simulation import damage, named, require_names
 from .sources import Source
 
 _EIGHTHS = 1, 2, 4, 6, 8  # Of a training fold, for the learning curve.
@@ -30,12 +30,10 @@ class _Folds:
         self.X = _checks.features(X, "X").reset_index(drop=True)
         self.y, self.classes = _checks.column(y, "y", X), None
         if classifier:
-            codes, classes = _checks.encode_classes(self.y, "y")
-            if gaps := np.count_nonzero(codes < 0):
-                raise ValueError(f"y has {gaps} missing values; drop those rows.")
+            self.y, classes = _checks.class_outcome(self.y)
             if len(classes) < 2:
                 raise ValueError(f"y holds only {classes[0]!r}; give two classes or more.")
-            self.y, self.classes = pd.Series(classes[codes]), tuple(classes)
+            self.classes = tuple(classes)
         else:
             self.y = pd.Series(_checks.array(self.y, "y"))
         self.unit = np.arange(_checks.count(len(self.X), "The number of rows of X", 60))
@@ -274,8 +272,7 @@ def what_if(
     >>> result.table["excess"].round(1).tolist()
     [1.0]
     """
-    if not isinstance(sources, Mapping) or not sources:
-        raise TypeError(f"sources is {sources!r}; name one or more, as in {{'no z': Omit('z')}}.")
+    require_names(sources)
     scenarios = [{}, *(named([source]) for source in sources.values())]
     learner, rng = Learner(estimator), generator(rng)
     data = _Folds(X, y, groups, learner.classifier, folds, rng)

@@ -15,7 +15,7 @@ from ._loop import Chunk, repeat, standard_error
 from ._stack import Stack
 from .display import Result
 from .populations import Population
-from .simulation import Sources, damage, deployment_data, named, training_data
+from .simulation import Sources, damage, deployment_data, named, require_names, training_data
 from .sources import Source
 
 
@@ -166,8 +166,7 @@ def budget(
     >>> result.table["alone"].round(1).tolist(), round(result.total, 1)
     ([0.6, 0.4], 1.9)
     """
-    if not isinstance(sources, Mapping) or not sources:
-        raise TypeError(f"sources is {sources!r}; name one or more, as in {{'no z': Omit('z')}}.")
+    require_names(sources)
     n, n_test = _checks.count(n, "n"), _checks.count(n_test, "n_test")
     most = n * _checks.count(rows_factor, "rows_factor", 2)
     learner, chosen = Learner(estimator), named(sources)

@@ -138,12 +138,10 @@ def simex(
 def _outcome(y: pd.Series, learner: Learner | None) -> Any:
     if learner is None or not learner.classifier:
         return _checks.array(y, "y")
-    codes, classes = _checks.encode_classes(y, "y")
-    if codes.min() < 0:
-        raise ValueError(f"y has {np.count_nonzero(codes < 0)} missing values; drop those rows.")
+    y, classes = _checks.class_outcome(y)
     if len(classes) != 2:
         raise ValueError(f"y has {len(classes)} classes; simex takes two, so merge or drop some.")
-    return classes[codes].to_numpy()
+    return y.to_numpy()
 
 
 def _errors(error_sd: Any, table: pd.DataFrame, features: Floats) -> tuple[list[int], Floats]:

@@ -146,7 +146,8 @@ class Classification:
         return self.probabilities(X)[:, 1]
 
     def variance(self, X: pd.DataFrame) -> Floats:
-        return self.mean(X) * (1 - self.mean(X))
+        mean = self.mean(X)
+        return mean * (1 - mean)
 
 
 def _kept(columns: Sequence[str], known: Sequence[str]) -> list[str]:

@@ -64,6 +64,12 @@ def named(sources: Sources) -> dict[str, Source]:
     return result
 
 
+def require_names(sources: Any) -> None:
+    """For results that have a row for each source."""
+    if not isinstance(sources, Mapping) or not sources:
+        raise TypeError(f"sources is {sources!r}; name one or more, as in {{'no z': Omit('z')}}.")
+
+
 def damage(data: Stack, sources: Mapping[str, Source], chunk: Chunk, role: str) -> Stack:
     """Apply the sources that touch `role`, which is "training" or "deployment"."""
     for name, source in sorted(sources.items(), key=lambda item: (item[1]._stage, str(item[0]))):
