@@ -145,14 +145,9 @@ def _choose(given: dict[str, Any], output: Path) -> str:
     _sheet.check_name(output)
     checks.count(given["rows"], "--rows")
     checks.count(given.get("rng", 0), "--seed", 0)
-    key, by, found = given["key"], given.get("by"), []
-
-    def unneeded(name: str) -> bool:
-        found.append(name)
-        return name not in (key, by)
-
-    loaded = load(given["table"], ignore=unneeded, codes=[key], **_reading(given, ""))
-    require(found, key=key, by=by)
+    key, by, reading = given["key"], given.get("by"), _reading(given, "")
+    loaded = load(given["table"], ignore=lambda name: name not in (key, by), codes=[key], **reading)
+    require(loaded.names, key=key, by=by)
     _sheet.require_keys(loaded.table[key], "the table")
     rows = min(given["rows"], len(loaded.table))  # A long list may take in a small table whole.
     chance = choose_rows(loaded.table, rows, by=by, rng=given.get("rng"))

@@ -130,6 +130,31 @@ def test_a_time_may_be_text_and_the_key_as_well():
     assert set(found.assessment.predictions.index) == set(range(80))  # The last 80 days.
 
 
+def test_no_row_is_tested_by_a_model_that_saw_its_year():
+    # Each year has a level of its own, which no earlier year reveals.
+    table = world(300).assign(year=lambda t: 2001 + t.index // 100)
+    table["y"] = 10.0 * (table.year - 2001) + table.a / 100
+    found = uq.report(table, "y", DecisionTreeRegressor(), time="year", rng=0)
+    predictions = found.assessment.predictions
+    assert (table.y[predictions.index] - predictions).min() > 9
+    with pytest.raises(ValueError, match="time='year' has the same value in most rows"):
+        uq.report(table.assign(year=2001), "y", "linear", time="year")
+
+
+def test_a_score_says_what_the_target_is():
+    table = world(100).assign(y=lambda t: t.y > 0)
+    assert "misses" in uq.report(table, "y", "linear", scoring="r2", rng=0).findings[0]
+    with pytest.raises(ValueError, match="a score for classes"):
+        uq.report(table.astype({"y": str}), "y", scoring="r2")
+
+
+def test_the_mark_that_maps_use_for_no_data_is_named():
+    table = world(100)
+    table.loc[3, "a"] = np.finfo(float).min
+    with pytest.raises(ValueError, match=r"'a' has 1 .*too large"):
+        uq.report(table, "y")
+
+
 def test_text_stays_text_and_the_table_stays_as_it_was():
     table = world(100).rename(columns={"a": "<script>{{ 7 * 7 }}"})
     table["y"] = np.where(table.y > 0, "<i>a|b</i> $x$", "no")

@@ -359,7 +359,7 @@ FAULTS = [
     ),
     *_in("realdata/report/page", "report", ("smallest step first", "-step.size", "step.size")),
     *_in(
-        "realdata/report/case",
+        "realdata/report/guesses",
         "report",
         ("repeated id not grouped", ".duplicated().mean() > 0.01", ".duplicated().mean() > 1"),
     ),
@@ -375,7 +375,7 @@ FAULTS = [
         ("any table replaced", "and not _is_corrected(path)", "and False"),
     ),
     *_in(
-        "realdata/report/case",
+        "realdata/report/guesses",
         "command",
         ("corrections alone accepted", "changed.mean() > 0.95", "changed.mean() > 1"),
     ),

@@ -202,9 +202,10 @@ def features(values: Any, name: str) -> pd.DataFrame:
     """A table for an estimator. Text and gaps may stay, but infinities may not."""
     table = frame(values, name)
     for column, cells in table.items():
-        if cells.dtype.kind == "f" and (bad := np.isinf(cells).sum()):
+        if cells.dtype.kind == "f" and (bad := np.sum(abs(cells.to_numpy(float)) > 1e150)):
             raise RefusalError(
-                f"{name}: column {column!r} has {bad} infinite values; replace them."
+                f"{name}: column {column!r} has {bad} infinite values, or ones too large to "
+                "square; replace them."
             )
     return table
 
@@ -332,7 +333,7 @@ def encode_classes(labels: pd.Series, name: str) -> tuple[NDArray[np.intp], pd.I
     if len(found) > MAX_CLASSES:
         raise RefusalError(
             f"{name} has {len(found)} distinct values and the limit is {MAX_CLASSES} classes. "
-            "If it is a measurement, bin it or use a regressor."
+            "Merge some, or bin a measurement. To predict a measurement, use a regressor."
         )
     return codes, pd.Index(list(found))
 

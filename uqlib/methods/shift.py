@@ -96,16 +96,6 @@ def detect_shift(
     >>> round(detect_shift(rows[0], rows[1] + 0.75, rng=0).auc, 1)
     0.7
     """
-    result = measure_shift(X, deployed, groups=groups, classifier=classifier, rng=rng)
-    for note in result.notes:
-        warnings.warn(note, stacklevel=2)
-    return result
-
-
-def measure_shift(
-    X: Any, deployed: Any, *, groups: Any = None, classifier: Any = None, rng: Seed = None
-) -> DetectedShift:
-    """`detect_shift`, for a caller that reads the notes and so needs no warnings."""
     both, later, group = _together(X, deployed, groups)
     rng = generator(rng)
     seed = int(rng.integers(2**31))
@@ -148,6 +138,8 @@ def measure_shift(
             f"{beyond:.0%} of the deployment rows have no overlap with training. No weights can "
             "stand in for them; collect training rows there."
         )
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
     grouped = "" if group is None else f", from {group.max() + 1:,} groups"
     return DetectedShift(
         auc=auc,

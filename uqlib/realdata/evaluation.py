@@ -26,7 +26,7 @@ from ._folds import group_numbers
 from ._losses import by_row
 from ._predictions import Predictions, read_predictions
 from ._randomness import differs_in
-from .sampling import chances_of, matched, weights_of
+from .sampling import chances_of, matched, unequal, weights_of
 
 _LEAST_ROWS, _HANDFUL, _FEW_GROUPS = 10, 15, 16
 _BLOCKS = 100  # For the jackknife of a score such as the AUC.
@@ -178,8 +178,7 @@ class _Sample:
 
     def __init__(self, rows: Rows, y: pd.Series, weights: Floats, unit: Rows) -> None:
         self.rows, self.y, self.weights, self.unit = rows, y, weights, unit
-        # Equal weights are left out, since not every score takes any.
-        self.unequal = weights if np.ptp(weights) > 1e-9 * weights.max() else None
+        self.unequal = unequal(weights, np.arange(len(rows)))
         seen = np.unique(unit[rows])
         self.units = len(seen)
         self.block = np.zeros(unit.max() + 1, np.intp)  # Of each unit.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._engine import checks
 from .._engine.advice import RefusalError
-from .._engine.checks import Floats, Seed
+from .._engine.checks import Floats, Rows, Seed
 from .._engine.loop import generator
 
 _DESIGN = "class_rows"  # In the `attrs` of chances: by a class's chance, its rows in the table.
@@ -172,3 +172,9 @@ def weights_of(known: NDArray[np.bool_], chance: Floats | None) -> Floats:
         stands_for = alike.sum() / (1 if chosen.all() else level)
         weights[known & alike] = stands_for / np.sum(known & alike)
     return weights
+
+
+def unequal(weights: Floats, rows: Rows) -> Floats | None:
+    """The weights of some rows, or None if all weigh the same. Not every score takes weights."""
+    used = weights[weights > 0]
+    return None if np.allclose(used, used[0]) else weights[rows]

@@ -15,6 +15,7 @@ from ..._engine.scoring import UndefinedScoreError
 from ..._engine.stored import Stored
 from .._estimates import Estimate, Values, prediction_powered
 from .._folds import Fold
+from ..sampling import unequal
 from ._checked import Checked
 
 PIECES = 8, 4, 2, 1  # A training fold is cut into so many pieces, for the learning curve.
@@ -118,9 +119,3 @@ def as_columns(y: Any, classes: Classes) -> Floats:
     if classes is None:
         return np.asarray(y, dtype=float)[:, None]
     return np.asarray(np.eye(len(classes))[pd.Index(classes).get_indexer(y)])
-
-
-def unequal(weights: Floats, rows: Rows) -> Floats | None:
-    """The weights of some rows, or None if all weigh the same. Not every score takes weights."""
-    used = weights[weights > 0]
-    return None if np.allclose(used, used[0]) else weights[rows]

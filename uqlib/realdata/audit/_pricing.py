@@ -18,7 +18,8 @@ from ..._engine.learner import take
 from ..._engine.loop import Chunk
 from .._estimates import Estimate, Values
 from .._folds import Fold, Folds
-from ._baseline import as_columns, guesses_of, unequal
+from ..sampling import unequal
+from ._baseline import as_columns, guesses_of
 from ._checked import Checked
 from ._neighbours import explained_at_most
 from ._stacking import LEAST_TO_LEARN, losses_of, stacked_losses
@@ -120,10 +121,8 @@ class Pricer:
                 return ""
             mass = unequal(weights / weights[known].mean(), train)
             if mass is not None and not takes_weights:  # Then rows are drawn by their weights.
-                train, mass = (
-                    chunk.stream("rows").choice(train, len(train), p=mass / mass.sum()),
-                    None,
-                )
+                train = chunk.stream("rows").choice(train, len(train), p=mass / mass.sum())
+                mass = None
             failure: list[str] = []
             with side_result(failure.append):  # A fold may lack a class, or a category.
                 rows, new = place[train], take(inputs, place[test])

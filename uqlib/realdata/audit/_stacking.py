@@ -12,7 +12,7 @@ from ..._engine.stored import Stored
 from .._estimates import Values
 from .._folds import Folds
 from .._predictions import Predictions
-from ._baseline import unequal
+from ..sampling import unequal
 
 LEAST_TO_LEARN = 20  # Checked rows in a training fold. An early one of a time series has fewer.
 

@@ -96,6 +96,7 @@ class Column:
         return text
 
     def could_lack_a_code(self) -> bool:
+        """NA is also Namibia, and North America."""
         return self.has_gaps and _all("[A-Z]{2}", self.digits)
 
     def _numbers(self, decimal: str, reading: Reading) -> pd.Series:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -21,8 +22,8 @@ MOST_ROWS, MOST_COLUMNS = 200_000, 500  # For a report, which fits many models.
 # pandas also takes "None" for a gap, which in a column of text is more often an answer.
 _GAPS = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "-nan", "NULL", "null"]
 # These options of pandas say what cells mean. The others say where they are, or which are gaps.
-_MEANING = {"decimal", "thousands", "dtype", "converters", "parse_dates", "date_format"}
-_MEANING |= {"true_values", "false_values"}
+_CONVERTING = {"parse_dates", "true_values", "false_values"}
+_MEANING = {"decimal", "thousands", "dtype", "converters", "date_format", *_CONVERTING}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Loaded:
     """A table, how its file was read, and what the reader may want to have read otherwise."""
 
     table: pd.DataFrame
+    names: tuple[Hashable, ...]  # Of all its columns, the ignored ones too.
     options: dict[str, Any] = field(default_factory=dict)  # With those that we chose.
     how: tuple[str, ...] = ()
     doubts: tuple[Advice, ...] = ()
@@ -97,7 +99,7 @@ def load(
     with faults_named():
         parse = parser_of(file, reading)
     if isinstance(parse, pd.DataFrame):
-        return Loaded(_without(parse, ignore))
+        return Loaded(_without(parse, ignore), tuple(parse))
 
     def parsed(**more: Any) -> pd.DataFrame:
         try:
@@ -110,9 +112,9 @@ def load(
         _grid.require_distinct(names)
         return table.set_axis(names, axis=1).reset_index(drop=True)
 
-    grid = _grid.data_rows(parsed(dtype=object).apply(tidied), reading)
-    reading.check_size(len(grid), sum(~_grid.unnamed(grid)))
-    grid = _grid.named_columns(_without(grid, ignore), reading)
+    cells = _grid.data_rows(parsed(dtype=object).apply(tidied), reading)
+    reading.check_size(len(cells), sum(~_grid.unnamed(cells)))
+    grid = _grid.named_columns(_without(cells, ignore), reading)
     _grid.require_names(grid, reading)
     table = _typed(grid, parsed, meaning, codes, dates, reading)
     if not keep_totals:
@@ -123,7 +125,7 @@ def load(
         if name in codes and ("sheet_name" not in options or infer_dtype(grid[name]) != "string")
     )
     table = table.reset_index(drop=True)
-    return Loaded(table, options, tuple(reading.how), tuple(reading.doubts), retyped)
+    return Loaded(table, tuple(cells), options, tuple(reading.how), tuple(reading.doubts), retyped)
 
 
 def _as_meant(options: dict[str, Any]) -> dict[str, Any]:
@@ -184,21 +186,14 @@ def _typed(
     given = meaning.get("decimal") or {".": ",", ",": "."}.get(meaning.get("thousands", ""))
     decimal = reading.options["decimal"] = given or decimal_mark(free, reading)
 
-    if told & set(grid) - set(found) or set(meaning) & {
-        "parse_dates",
-        "true_values",
-        "false_values",
-    }:
+    if told & set(grid) - set(found) or _CONVERTING & set(meaning):
         theirs = parsed(**meaning)
         asked = [name for name in grid if name in told or theirs[name].dtype.kind in "bM"]
         found = {name: theirs[name] for name in asked} | found
+    as_written = cache(partial(parsed, dtype=object, na_filter=False))
     for column in (each for each in free if each.name not in found):
         found[column.name] = column.typed(decimal, reading).infer_objects()
-        # NA is also Namibia, and North America.
-        if (
-            column.could_lack_a_code()
-            and parsed(dtype=object, na_filter=False)[column.name].eq("NA").any()
-        ):
+        if column.could_lack_a_code() and "NA" in list(as_written()[column.name]):
             said = f"Column {column.name!r} has NA, read as a gap. If it is a code, pass "
             reading.doubts.append((said, {"keep_default_na": False, "na_values": [""]}, "."))
     return pd.DataFrame({name: found[name].reindex(grid.index) for name in grid}, grid.index)
@@ -229,9 +224,6 @@ def split_table(
     checks.has_columns(table, special, "table")
     if gaps := table[target].isna().sum():
         rows = "1 row has" if gaps == 1 else f"{gaps} rows have"
-        warnings.warn(
-            f"{rows} no {target!r}. The results describe the other rows.",
-            stacklevel=2,
-        )
+        warnings.warn(f"{rows} no {target!r}. The results describe the other rows.", stacklevel=2)
     table = table[table[target].notna()]
     return table.drop(columns=special), table[target], None if groups is None else table[groups]

@@ -1,8 +1,9 @@
 """A report on one table.
 
-`files` and `case` read the table, each of `sections` studies it, and `page` writes it up. An
-option is defined once, by the signature and the docstring of `report`: the command makes its flags
-and their help from those, and `spelling` writes it as the reader would.
+`files` and `case` read the table, each of `sections` studies it, and `page` writes it up. What the
+reader did not say comes from `guesses`, and from nowhere else. An option is defined once, by the
+signature and the docstring of `report`: the command makes its flags and their help from those, and
+`spelling` writes it as the reader would.
 """
 
 import inspect
@@ -131,12 +132,13 @@ def report(
     options = SimpleNamespace(**locals())
     if spelling not in SPELLERS:
         raise RefusalError(f"spelling is {spelling!r}; choose among {list(SPELLERS)}.")
-    # What `audit` and `evaluate` warn the sections of is on the page. Other warnings still show.
-    warnings.filterwarnings("ignore", category=UserWarning, module=f"{__name__}.sections")
     try:
         case = Case(*checked_options(options, DEFAULTS))
         parts = FOR_A_MODEL if predictions is None else FOR_PREDICTIONS
-        sections = [part(case) for part in progress(parts, len(parts), "section")]
+        with warnings.catch_warnings():
+            # What our functions warn a section of, they also put in a field, and so on the page.
+            warnings.filterwarnings("ignore", category=UserWarning, module=f"{__name__}.sections")
+            sections = [part(case) for part in progress(parts, len(parts), "section")]
         result = assemble(case, [each for each in sections if each is not None])
         if corrected is not None and result.audit is not None:
             write_corrected(options, case.loaded["table"], result.audit.corrected)

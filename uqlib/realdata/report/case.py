@@ -6,17 +6,15 @@ from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
-from sklearn.model_selection import TimeSeriesSplit
 from sklearn.pipeline import Pipeline
 
-from ..._engine import checks, contract
+from ..._engine import checks
 from ..._engine.advice import RefusalError
-from ..._engine.scoring import Loss
 from .. import _sheet
 from ..assessment import Assessment, assess
 from ..columns import describe_columns, prepare
 from ..reading.dates import looks_like_dates, read_dates
-from . import files, models, saving
+from . import files, guesses, models, saving
 from .options import is_file, name_of
 from .words import Text, counted, quoted, value
 
@@ -63,6 +61,7 @@ class Case:
         named = options.predictions
         self.predicted = list(named.values()) if isinstance(named, Mapping) else [named]
         roles = {name: getattr(options, name) for name in ("key", "time", "groups", "by", "keep")}
+        files.require(self.loaded["table"].names, ignore=options.ignore)
         files.require(table, **roles)
         for name in self.predicted:
             files.require(table, predictions=name)
@@ -75,11 +74,7 @@ class Case:
         taken = [options.target, options.key, options.groups, *self.predicted]
         free = [name for name in table if name not in [*taken, *options.keep, options.time]]
         ids = [name for name in free if self.kinds[name] in ("row number", "identifier")]
-        self.groups = options.groups
-        if self.groups is None:
-            # Where ids are nested, as visits are in patients, the coarsest keeps all together.
-            repeated = [name for name in ids if table[name].dropna().duplicated().mean() > 0.01]
-            self.groups = min(repeated, key=lambda name: table[name].nunique(), default=None)
+        self.groups = guesses.repeated_id(table[ids]) if options.groups is None else options.groups
         # The reader's own pipeline may be able to read free text.
         reads_text = isinstance(options.estimator, Pipeline)
         self.left_out = [n for n in ids if self.kinds[n] == "row number" or not reads_text]
@@ -114,18 +109,11 @@ class Case:
         for name in checked:
             is_outcome = name == self.options.target and len(self.predicted) == 1
             recorded = self.predicted[0] if is_outcome and name not in self.table else name
-            if recorded not in self.table:
-                continue
-            new = checked[name].dropna()
-            old = self.table[recorded][new.index].dropna()
-            changed = new[old.index].astype(object) != old.astype(object)
-            # A number that is measured again always changes, but is filled in from the top.
-            above = checked[name].loc[: new.index[-1]]
-            scattered = self.chance is not None and above.isna().mean() > 0.25
-            are_labels = self.table[recorded].nunique() <= 10 or old.dtype.kind not in "iufMm"
-            if changed.mean() > 0.95 and (are_labels or scattered):
+            if recorded in self.table and guesses.are_only_corrections(
+                checked[name], self.table[recorded], from_a_sheet=self.chance is not None
+            ):
                 raise RefusalError(
-                    f"{name_of(self.options.checked)}: {changed.sum():,} of the {len(changed):,} "
+                    f"{name_of(self.options.checked)}: almost all of the {checked[name].count():,} "
                     f"filled cells of {name!r} differ from the table. Fill in every row that was "
                     "looked at, the right ones too, and spell labels as the table does. If that is "
                     "done, delete the rows that nobody looked at."
@@ -163,8 +151,9 @@ class Case:
                 {"keep": self.left_out[:1] or ["NAME"]},
                 ".",
             )
-        if options.time is not None:
-            table = table.loc[self._times().sort_values(kind="stable").index]
+        times = None if options.time is None else self._times().sort_values(kind="stable")
+        if times is not None:
+            table = table.loc[times.index]
         if gaps := int(table[target].isna().sum()):
             self.cautions.append(
                 f"The report leaves out {counted(gaps, 'row')} with no {quoted(target)}. If such "
@@ -186,7 +175,7 @@ class Case:
             raise RefusalError({"feature": options.feature}, among)
         self.shared: dict[str, Any] = {
             "groups": self.groups_of(table),
-            "cv": None if options.time is None else TimeSeriesSplit(4),
+            "cv": None if times is None else models.forecasts(times[table.index]),
             "scoring": options.scoring,
             "rng": options.rng,
             "n_jobs": -1 if options.n_jobs is None and table.size > 30_000 else options.n_jobs,
@@ -208,41 +197,17 @@ class Case:
         return times
 
     def _has_classes(self) -> bool:
-        options, y, values = self.options, self.y, self.y.nunique()
-        if values < 2:
+        y, classes = self.y, models.asks_for_classes(self.options)
+        if y.nunique() < 2:
             raise RefusalError(f"The target {y.name!r} is the same in every row; name another.")
-        fractions = y.dtype.kind == "f" and (y % 1 != 0).any()
-        wants = None if options.scoring is None else Loss(options.scoring, False).wants
-        if options.estimator is not None and not isinstance(options.estimator, str):
-            contract.check(options.estimator, "estimator")
-            classes = contract.classifies(options.estimator)
-            if options.kind not in (None, "class" if classes else "number"):
-                raise RefusalError({"kind": options.kind}, " does not suit the estimator.")
-        elif options.kind is not None:
-            classes = options.kind == "class"
-        elif y.dtype.kind not in "iuf" or (values == 2 and wants is None and not fractions):
-            classes = True
-        elif wants is not None:
-            classes = wants == "classes"
-        else:
-            classes = not fractions and values <= 10 and y.value_counts().min() >= 10
-            if values <= 20 and not fractions:
+        if classes is None:
+            classes, in_doubt = guesses.are_classes(y)
+            if in_doubt:
                 taken, other = ("classes", "number") if classes else ("amounts", "class")
-                said = f"{quoted(y.name)} has {values} values, which were taken as {taken}."
+                said = f"{quoted(y.name)} has {y.nunique()} values, which were taken as {taken}."
                 self.cautions.append((said, " If that is wrong, pass ", {"kind": other}, "."))
-        if not classes and y.dtype.kind not in "biuf":
-            raise RefusalError(f"The target {y.name!r} is no number, so it needs a classifier.")
-        if classes and fractions:
-            raise RefusalError(
-                f"The target {y.name!r} holds fractions, which cannot be classes. Write its "
-                "classes as words or whole numbers, or use a model and a score for numbers."
-            )
-        if classes and values > checks.MAX_CLASSES:
-            raise RefusalError(
-                f"The target {y.name!r} has {values:,} values, such as {str(y.iloc[0])!r}, and the "
-                f"limit is {checks.MAX_CLASSES} classes. Merge some, or make it a number."
-            )
-        return bool(classes)
+        models.refuse_unfit(y, classes)
+        return classes
 
     @cached_property
     def subgroups(self) -> pd.Series | None:
@@ -271,12 +236,7 @@ class Case:
             candidates = {name: models.named(name, self.classifying) for name in names}
         else:
             candidates = {None: own if isinstance(own, Pipeline) else prepare(own)}
-        options: dict[str, Any] = {
-            "by": self.subgroups,
-            "level": self.options.level,
-            "curve": False,
-        }
-        options |= self.shared
+        options = dict(self.shared, by=self.subgroups, level=self.options.level, curve=False)
         found = [(n, m, assess(m, self.X, self.y, **options)) for n, m in candidates.items()]
         return sorted(found, key=lambda each: each[2].loss)
 

@@ -20,10 +20,8 @@ _SHARED = "decimal", "thousands", "encoding", "na_values", "keep_default_na", "d
 def open_table(options: SimpleNamespace, which: str, codes: Sequence[Hashable]) -> Loaded:
     """One of the three tables, without the ignored columns. Those among `codes` stay text."""
     table, own = getattr(options, which), dict(getattr(options, READ[which]) or {})
-    found: list[Hashable] = []
 
     def ignored(name: Hashable) -> bool:
-        found.append(name)
         return name in options.ignore
 
     def for_this_file(advice: Advice) -> Advice:
@@ -44,9 +42,8 @@ def open_table(options: SimpleNamespace, which: str, codes: Sequence[Hashable]) 
     else:
         frame = checks.frame(table, which)
         check_size(*frame.shape)
-        loaded = Loaded(checks.features(frame[[n for n in frame if not ignored(n)]], which))
-    if which == "table":
-        require(found, ignore=options.ignore)
+        kept = frame.drop(columns=options.ignore, errors="ignore")
+        loaded = Loaded(checks.features(kept, which), tuple(frame))
     return loaded
 
 

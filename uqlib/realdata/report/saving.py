@@ -48,18 +48,12 @@ def check_corrected(options: SimpleNamespace, checked: pd.DataFrame | None) -> N
 
 def _is_corrected(path: Path) -> bool:
     """A file to which somebody has added a column or a sheet is theirs."""
-    names: list[str] = []
-
-    def listed(name: str) -> bool:
-        names.append(name)
-        return False
-
     try:
-        loaded = load(path, ignore=listed, limited=True)
+        loaded = load(path, limited=True)
     except RefusalError:
         return False
-    ours = len(names) > 1 and all(name.startswith(_CORRECTED) for name in names[1:])
-    return ours and not loaded.doubts
+    ours = [str(name).startswith(_CORRECTED) for name in loaded.names[1:]]
+    return bool(ours) and all(ours) and not loaded.doubts
 
 
 def write_corrected(

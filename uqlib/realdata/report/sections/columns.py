@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 import pandas as pd
 
+from .. import guesses
 from ..case import Case
 from ..options import name_of
 from ..words import Section, Text, counted, listed, quoted, value
@@ -85,21 +86,18 @@ def _doubts(case: Case) -> Iterator[Text]:
 
 def _doubts_on_order(case: Case) -> Iterator[Text]:
     """Rows were tested at random, which flatters a model if they follow on or belong together."""
-    table = case.table[[name for name in [*case.features, *case.left_out] if name != case.groups]]
-    numbers = {n: c.dropna() for n, c in table.items() if c.dtype.kind in "iuf" and c.nunique() > 2}
-    dates = [name for name in table if case.kinds[name] == "date"]
-    years = [n for n, c in numbers.items() if c.between(1800, 2100).all() and (c % 1 == 0).all()]
-    ranked = [
-        n for n, c in numbers.items() if c.is_monotonic_increasing or c.is_monotonic_decreasing
-    ]
-    if times := list(dict.fromkeys([*dates, *years, *ranked])):
+    columns = [case.table[name] for name in [*case.features, *case.left_out] if name != case.groups]
+    dates = [each.name for each in columns if case.kinds[each.name] == "date"]
+    years = [each.name for each in columns if guesses.is_year(each)]
+    in_order = [each.name for each in columns if guesses.is_in_order(each)]
+    if times := list(dict.fromkeys([*dates, *years, *in_order])):
         yield (
             f"{listed(times)} may count time, but rows were tested at random, which can flatter a "
             "model. If it is to predict the future, pass ",
             {"time": times[0]},
             ".",
         )
-    codes = [n for n in ranked if n not in years and 16 <= table[n].nunique() <= len(table) / 2]
+    codes = [each.name for each in columns if guesses.may_number_groups(each)]
     if codes and case.groups is None:
         said = f"If {quoted(codes[0])} is a code for rows that belong together, pass "
         yield said, {"groups": codes[0]}, "."

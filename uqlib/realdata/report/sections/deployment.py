@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...._engine.advice import RefusalError
 from ...._engine.scoring import Loss
-from ....methods.shift import DetectedShift, measure_shift
+from ....methods.shift import DetectedShift, detect_shift
 from ....sources import Shift
 from ...assessment import assess
 from ...sensitivity import what_if
@@ -54,7 +54,7 @@ def _compare(case: Case, new: pd.DataFrame, section: Section) -> DetectedShift |
             if case.groups not in new:
                 raise RefusalError(f"They lack {case.groups!r}, which groups the rows; add it.")
             groups = case.groups_of(old), case.groups_of(new, "deployed")
-        shift = measure_shift(old[names], new[names], groups=groups, rng=case.options.rng)
+        shift = detect_shift(old[names], new[names], groups=groups, rng=case.options.rng)
     except RefusalError as refusal:
         section.cautions.append(("The deployed rows could not be compared. ", *refusal.args))
         section.body.append("The features could not be compared.")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...._engine.result import describe
+from .. import guesses
 from ..case import Case
 from ..models import NAMES
 from ..words import (
@@ -100,15 +101,15 @@ def _method(case: Case) -> Text:
 
 
 def _in_plain_terms(case: Case) -> str:
-    guesses, name = case.assessment.predictions, case.tried[0][0]
-    y, model = case.y[guesses.index], "The model" + (f" ({NAMES[name]})" if name else "")
+    predicted, name = case.assessment.predictions, case.tried[0][0]
+    y, model = case.y[predicted.index], "The model" + (f" ({NAMES[name]})" if name else "")
     if not case.classifying:
         y = y.astype(float)
         return (
-            f"{model} misses {quoted(y.name)} by {number(abs(y - guesses).mean())} on average. "
+            f"{model} misses {quoted(y.name)} by {number(abs(y - predicted).mean())} on average. "
             f"Always guessing the middle value misses by {number(abs(y - y.median()).mean())}."
         )
-    shares, right = y.value_counts(normalize=True), y == guesses
+    shares, right = y.value_counts(normalize=True), y == predicted
     common, rare = shares.index[0], shares.index[-1]
     return (
         f"{model} gets the recorded {quoted(y.name)} right in {percent(right.mean())} of rows, "
@@ -135,31 +136,13 @@ def _against_guessing(case: Case) -> str:
 
 def _too_good(case: Case) -> Iterator[Text]:
     """A leak is sought in the columns as well, since some models would not make full use of it."""
-    shuffled = case.y.sample(min(len(case.y), 5000), random_state=0)
-    leaks = [name for name in case.X if _settles(case.X[name], shuffled, case.classifying)]
-    guesses = case.assessment.predictions
-    y = case.y[guesses.index]
-    if case.classifying:
-        perfect = (y != guesses).mean() <= 0.01 * (1 - y.value_counts(normalize=True).max())
-    else:
-        perfect = ((y - guesses) ** 2).mean() <= 0.005 * y.var()
-    if leaks or perfect:
+    leaks = [name for name in case.X if guesses.gives_away(case.X[name], case.y, case.classifying)]
+    predictions = case.assessment.predictions
+    if leaks:
+        said = f"{quoted(case.y.name)} follows almost exactly from {listed(leaks)}. If that"
+    elif guesses.are_too_good(predictions, case.y[predictions.index], case.classifying):
         said = "The model is almost perfect. If a feature"
-        if leaks:
-            said = f"{quoted(y.name)} follows almost exactly from {listed(leaks)}. If that"
-        ignore = [*case.options.ignore, *(leaks or ["NAME"])]
-        yield f"{said} gives the answer away, pass ", {"ignore": ignore}, "."
-
-
-def _settles(column: pd.Series, y: pd.Series, classifying: bool) -> bool:
-    """Whether rows that are neighbours in the column have nearly the same outcome."""
-    column = column[y.index]
-    if column.dtype.kind not in "iufMm":
-        column = pd.Series(pd.factorize(column)[0], column.index)
-    ordered = y[column.sort_values(kind="stable").index]
-    if classifying:
-        changes = (ordered != ordered.shift()).sum() - y.nunique()  # Beyond those that must occur.
-        by_chance = len(y) * (1 - (y.value_counts(normalize=True) ** 2).sum())
-        return bool(changes < 0.01 * by_chance)
-    ranks = ordered.rank()
-    return bool((ranks.diff() ** 2).mean() / 2 < 0.005 * ranks.var())
+    else:
+        return
+    ignore = [*case.options.ignore, *(leaks or ["NAME"])]
+    yield f"{said} gives the answer away, pass ", {"ignore": ignore}, "."
