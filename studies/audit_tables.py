@@ -21,18 +21,21 @@ def one_table(table: tables.Table, runs: int) -> pd.DataFrame:
     )
 
 
-def compared(found: pd.DataFrame) -> list[record.Target]:
-    """The audit less the plain method, on the same draws."""
+def compared(found: pd.DataFrame, repair: str) -> list[record.Target]:
+    """For one kind of repair, the audit less the plain method, on the same draws."""
+    found = found[found.repair == repair]
     ours, plain = (found[found.method == each].reset_index() for each in ("audit", "plain"))
-    scale = np.mean(plain.error**2)
-    errors = (ours.error**2 - plain.error**2) / scale
+    errors = (ours.error**2 - plain.error**2) / np.mean(plain.error**2)
     buys = (1 * ours.bought - plain.bought)[ours.truth > 0]
     return [
         record.Target(
-            "Squared error, over the plain method's", 1 + errors.mean(), most=1, se=errors.sem()
+            f"Squared error, over the plain method's ({repair})",
+            1 + errors.mean(),
+            most=1,
+            se=errors.sem(),
         ),
         record.Target(
-            '"Buy" at a quarter of the true gain, less the plain method\'s',
+            f'"Buy" at a quarter of the true gain, less the plain method\'s ({repair})',
             buys.mean(),
             least=0,
             se=buys.sem(),
@@ -66,7 +69,8 @@ def main() -> None:
             "How often a verdict at half or twice the true gain is wrong, and how often the true "
             "gain is within the limits.": verdicts,
         },
-        compared(found) + few_wrong_verdicts(found, ["repair", "model"]),
+        [target for repair in found.repair.unique() for target in compared(found, repair)]
+        + few_wrong_verdicts(found, ["repair", "model"]),
         repeats=f"On each of {len(chosen)} tables, {CHECKED} rows were drawn {args.runs} times for "
         "each repair and model.",
         forms=dict.fromkeys([*errors, *verdicts], ".1%"),
