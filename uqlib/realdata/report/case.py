@@ -236,7 +236,8 @@ class Case:
             candidates = {name: models.named(name, self.classifying) for name in names}
         else:
             candidates = {None: own if isinstance(own, Pipeline) else prepare(own)}
-        options = dict(self.shared, by=self.subgroups, level=self.options.level, curve=False)
+        options: dict[str, Any] = {"by": self.subgroups, "level": self.options.level}
+        options |= {"curve": False, **self.shared}
         found = [(n, m, assess(m, self.X, self.y, **options)) for n, m in candidates.items()]
         return sorted(found, key=lambda each: each[2].loss)
 
