@@ -5,7 +5,7 @@ import os
 import pytest
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from tools.handouts import poster, slides
+from tools.handouts import slides
 from tools.site import downloads, markup
 
 
@@ -35,10 +35,3 @@ def test_the_pdf_is_offered_only_if_it_is_newer_than_the_chapters(tmp_path, monk
 def test_slides_are_offered_only_with_pandoc(has_pandoc, monkeypatch):
     monkeypatch.setattr(slides, "can_write", lambda: has_pandoc)
     assert ("slides.zip" in offered()) == ("sums.pptx" in offered()) == has_pandoc
-
-
-def test_the_poster_is_offered_once_it_is_drawn(tmp_path, monkeypatch):
-    monkeypatch.setattr(poster, "PDF", tmp_path / "sheet.pdf")
-    assert "poster/" not in offered()
-    poster.PDF.touch()
-    assert offered().count("poster/sheet.pdf") == 2

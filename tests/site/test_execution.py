@@ -28,7 +28,7 @@ def stale(path, source):
 
 @pytest.fixture(autouse=True)
 def two_cores(monkeypatch):
-    monkeypatch.setattr(execution, "cores", lambda: 2)
+    monkeypatch.setattr(execution, "cpu_count", lambda: 2)
 
 
 def test_notebooks_run_at_the_same_time(tmp_path):

@@ -157,5 +157,8 @@ def test_what_cannot_work_names_the_cause():
         uq.draw(OnlySample(), [uq.Cluster(size=2, correlation=0.5)], n=10)
     with pytest.raises(ValueError, match="The limits are"):
         uq.simulate(len, WORLD, n=50_000, repeats=10**9)
-    with joblib.parallel_config("multiprocessing"), pytest.raises(ValueError, match="'loky'"):
+    with (
+        joblib.parallel_config("multiprocessing"),
+        pytest.raises(ValueError, match="MultiprocessingBackend"),
+    ):
         uq.simulate(len, WORLD, n=5, n_jobs=2)

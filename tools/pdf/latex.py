@@ -21,10 +21,6 @@ SIGNPOSTS = {
 SUMMARY = re.compile(r"<summary>(.*?)\.?</summary>\s*", re.DOTALL)
 
 
-def _latex(text: str) -> nodes.raw:
-    return nodes.raw("", text, format="latex")
-
-
 def _pages(tree: nodes.document, names: set[str]) -> list[addnodes.start_of_file]:
     return [page for page in tree.findall(addnodes.start_of_file) if page["docname"] in names]
 
@@ -92,15 +88,15 @@ def _add_page_numbers(part: nodes.Element) -> None:
     for link in list(part.findall(nodes.reference)):
         if link.get("refuri", "").startswith("%"):
             docname, _, anchor = link["refuri"].removeprefix("%").partition("#")
-            page = _latex(rf"\uqpage{{{docname}:{anchor or ':doc'}}}")
+            page = solutions.raw_latex(rf"\uqpage{{{docname}:{anchor or ':doc'}}}")
             link.parent.insert(link.parent.index(link) + 1, page)
 
 
 def _set_in_columns(page: addnodes.start_of_file) -> None:
     chapter = page.next_node(nodes.section)
     first = chapter.first_child_matching_class(nodes.section)
-    chapter.insert(first, _latex(r"\begin{uqentries}"))
-    chapter += _latex(r"\end{uqentries}")
+    chapter.insert(first, solutions.raw_latex(r"\begin{uqentries}"))
+    chapter += solutions.raw_latex(r"\end{uqentries}")
 
 
 def _size_columns(tree: nodes.document) -> None:
@@ -128,7 +124,7 @@ def _arrange_parts(app: Sphinx, tree: nodes.document) -> None:
     toctrees = app.env.get_doctree(app.config.root_doc).findall(addnodes.toctree)
     for wrapper, toctree in zip(wrappers, toctrees, strict=True):
         wrapper.parent.remove(wrapper)
-        book += [_latex(rf"\uqpart{{{toctree['caption']}}}"), wrapper]
+        book += [solutions.raw_latex(rf"\uqpart{{{toctree['caption']}}}"), wrapper]
     _add_page_numbers(start)
     solutions.gather(book, app.config.root_doc)
 

@@ -9,7 +9,7 @@ from sphinx import addnodes
 OPENING, CLOSING = r"\uqsolution", r"\uqendsolution"
 
 
-def _latex(text: str) -> nodes.raw:
+def raw_latex(text: str) -> nodes.raw:
     return nodes.raw("", text, format="latex")
 
 
@@ -23,10 +23,15 @@ def _take(opening: nodes.raw, number: int) -> list[nodes.Node]:
     start = exercise.index(opening)
     end = next(i for i in range(start, len(exercise)) if _is(exercise[i], CLOSING))
     body = exercise[start + 1 : end]
-    exercise[start : end + 1] = [_latex(rf"\uqtosolution{{{number}}}")]
+    exercise[start : end + 1] = [raw_latex(rf"\uqtosolution{{{number}}}")]
     # Unlike a section, a rubric stays out of the contents.
     heading = nodes.rubric("", exercise[0].astext())
-    return [_latex(r"\uqbeforesolution"), heading, _latex(rf"\uqtoexercise{{{number}}}"), *body]
+    return [
+        raw_latex(r"\uqbeforesolution"),
+        heading,
+        raw_latex(rf"\uqtoexercise{{{number}}}"),
+        *body,
+    ]
 
 
 def gather(book: nodes.section, root: str) -> None:
@@ -42,4 +47,4 @@ def gather(book: nodes.section, root: str) -> None:
             # Sphinx names a label after the file that it stands in, and links expect the old name.
             chapter += addnodes.start_of_file("", section, docname=docname)
     if len(chapter) > 1:
-        book += [_latex(r"\uqpart{Solutions}"), chapter]
+        book += [raw_latex(r"\uqpart{Solutions}"), chapter]

@@ -1,12 +1,12 @@
 """Run the notebooks for a build, one on each core, while Sphinx reads the other pages."""
 
-import os
 import tempfile
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from joblib import cpu_count
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from sphinx.util import logging
 
@@ -15,11 +15,6 @@ from tools.notebooks import Node
 from tools.running import refresh
 
 logger = logging.getLogger(__name__)
-
-
-def cores() -> int:
-    """The processors that this process may use, which in a container are not all of them."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def slowest_first(paths: Iterable[Path]) -> list[Path]:
@@ -44,7 +39,7 @@ class Runs:
 
     def __init__(self, paths: Iterable[Path], figures: Path) -> None:
         # Threads are enough: each only waits for its kernel, which is a process.
-        self._pool = ThreadPoolExecutor(cores())
+        self._pool = ThreadPoolExecutor(cpu_count())
         self._runs: dict[Path, Future[tuple[Node, float]]] = {
             path: self._pool.submit(_run, path, figures) for path in paths
         }

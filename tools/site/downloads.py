@@ -32,9 +32,7 @@ def _sheet() -> str:
 
 def poster_links() -> Iterator[str]:
     """The line that stands in a page for ``<!-- generated: poster -->``."""
-    if poster.PDF.exists():
-        line = f"Download it as one sheet of A4, in {_sheet()}."
-        yield f"```{{raw}} html\n<p>{line}</p>\n```"
+    yield f"```{{raw}} html\n<p>Download it as one sheet of A4, in {_sheet()}.</p>\n```"
 
 
 def downloads() -> Iterator[str]:
@@ -48,8 +46,7 @@ def downloads() -> Iterator[str]:
             f"{_link('Slides for every chapter', 'slides.zip')} (zip of PowerPoint files), with"
             " notes for the speaker."
         )
-    if poster.PDF.exists():
-        items.append(f"The book on one sheet of A4, as {_sheet()}.")
+    items.append(f"The book on one sheet of A4, as {_sheet()}.")
     if has_pdf():
         items.append(f"{_link('The whole book', PDF.name)} (PDF), with the solutions at the back.")
     listed = "".join(f"<li><p>{item}</p></li>" for item in items)
@@ -72,8 +69,7 @@ def write(site: Path, pages: Mapping[str, str]) -> None:
     """Write what the links lead to. `pages` has the text of each notebook and page, as built."""
     for name in ("students", "slides", "poster"):
         shutil.rmtree(site / name, ignore_errors=True)
-    if poster.PDF.exists():
-        shutil.copytree(poster.PDF.parent, site / "poster")
+    shutil.copytree(poster.PDF.parent, site / "poster")
     if has_pdf():
         shutil.copyfile(PDF, site / PDF.name)
     students.write_all(site / "students", pages, site)

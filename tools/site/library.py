@@ -39,8 +39,6 @@ def _classes(annotation: Any) -> Iterator[type]:
 def results(function: Any) -> list[type]:
     """The library's own classes that a function returns, and that those hold in their fields."""
     annotation = inspect.get_annotations(function).get("return")
-    if isinstance(annotation, str):
-        annotation = inspect.unwrap(function).__globals__.get(annotation)
     found = list(_classes(annotation))
     for result in found:
         for name, field in inspect.get_annotations(result).items():
@@ -60,8 +58,6 @@ def _directives(name: str, described: list[Any]) -> Iterator[str]:
         )
     elif inspect.isclass(member):
         yield f".. autoclass:: uqlib.{name}\n   :members:"
-    elif not callable(member):
-        yield f".. autodata:: uqlib.{name}"
     else:
         yield f".. autofunction:: uqlib.{name}"
         for result in results(member):

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
@@ -72,20 +72,11 @@ def _run(task: Callable[[Chunk], T], sizes: list[int], rng: Seed, n_jobs: int | 
     entropy = int(generator(rng).integers(2**63))
     chunks = (Chunk(entropy, index, size) for index, size in enumerate(sizes))
     jobs = (delayed(_with_notes)(task, chunk) for chunk in chunks)
-    done = list(progress(_workers(n_jobs)(jobs), len(sizes), "chunk"))
+    running = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
+    done = list(progress(running, len(sizes), "chunk"))
     for note in sorted(set().union(*(notes for _, notes in done))):
         warnings.warn(note, stacklevel=4)
     return [result for result, _ in done]
-
-
-def _workers(n_jobs: int | None) -> Any:
-    try:
-        return Parallel(n_jobs=n_jobs, return_as="generator")
-    except ValueError as error:
-        raise ValueError(
-            f"joblib's back end cannot stream results ({error}), as 'multiprocessing' cannot. Use "
-            "the default, 'loky', which also runs in several processes."
-        ) from None
 
 
 def standard_error(values: Floats) -> Floats:
