@@ -148,12 +148,13 @@ def _choose(given: dict[str, Any], output: Path) -> str:
     key, by, reading = given["key"], given.get("by"), _reading(given, "")
     loaded = load(given["table"], ignore=lambda name: name not in (key, by), codes=[key], **reading)
     require(loaded.names, key=key, by=by)
-    _sheet.require_keys(loaded.table[key], "the table")
+    _sheet.require_keys(loaded.table[key])
     rows = min(given["rows"], len(loaded.table))  # A long list may take in a small table whole.
     chance = choose_rows(loaded.table, rows, by=by, rng=given.get("rng"))
     fill = [name for name in dict.fromkeys(given.get("fill", [by])) if name not in (None, key)]
     _sheet.write(output, loaded.table[key], chance, fill, loaded.options)
-    return (
+    doubts = "".join(f"{spelled(doubt, as_flags)}\n" for doubt in loaded.doubts)
+    return doubts + (
         f"Wrote {len(chance):,} rows to {output}. Fill it in from the top, the right rows too: "
         "the true outcome under the target's name, a better measurement under its feature's name, "
         "a new feature under a new name. Leave the columns that start with uqlib_ alone. "

@@ -189,6 +189,13 @@ def test_what_if_for_a_classifier_with_groups():
     near(table.excess, [0, 0.2**2, 0.4**2], table.excess_se, resolves=0.015)
 
 
+def test_what_if_keeps_a_note_of_extreme_weights():
+    X, y = uq.LinearGaussian({"a": 1.0}).sample(300, rng=0)
+    with pytest.warns(UserWarning, match="extreme"):
+        found = uq.what_if(LinearRegression(), X, y, {"far": uq.Shift(tilt=np.exp(4 * X.a))}, rng=0)
+    assert any("weights are extreme" in note for note in found.notes)
+
+
 def test_what_if_and_assess_agree_on_the_loss_with_unequal_folds():
     X, y = LINE.sample(300, rng=0)
     options = {"groups": np.sqrt(4 * np.arange(300)).astype(int), "rng": 0}

@@ -134,6 +134,7 @@ def test_a_sheet_with_only_the_corrections_is_refused(command, labels):
         ("--predictions calls --time calls", "--time calls"),
         ("--scoring typo", "typo"),
         ("--dtype calls=typo", "--dtype calls=typo"),
+        ("--dtype typo=category", "--dtype typo=category"),
         ("--index-col 9", "--index-col 9"),
         ("--date-format %Q", "%Q"),
         ("--seed -1", "seed"),
@@ -157,6 +158,13 @@ def test_a_list_of_the_whole_table_by_class_still_says_what_the_checks_stand_for
     said = command(f"{REPORT} --checked s.csv --key id")[1]
     share = float(re.search(r"([\d.]+)% of the table", said)[1]) / 100
     assert share == pytest.approx((recorded.churn != true.churn).mean(), abs=0.05)
+
+
+def test_choosing_rows_names_a_sheet_that_it_did_not_read(command):
+    with pd.ExcelWriter("c.xlsx") as book:
+        for name in "North", "South":
+            customers(100)[0].to_excel(book, sheet_name=name, index=False)
+    assert "--sheet-name South" in command("choose c.xlsx --rows 50 --key id -o s.csv")[1]
 
 
 def test_our_own_bug_is_a_traceback(command, monkeypatch):

@@ -152,6 +152,9 @@ def test_options_are_trusted():
     assert read(content, dtype=str).n[0] == "0.5"
     found = read(content, converters={"n": len}, true_values=["ja"], parse_dates=["day"])
     assert found.iloc[0].tolist() == [80331, 3, True, pd.Timestamp("2024-01-01")]
+    assert read("a,b\nja,1\nnein,2\n,3\n", true_values=["ja"], false_values=["nein"]).a[0] is True
+    with pytest.raises(RefusalError, match="thousands='_' must be"):
+        read("a,b\n1_500,1\n", thousands="_")
     assert read(content, usecols=["n"], nrows=3, na_values=1.5).n.count() == 2
     assert read(content, header=None, skiprows=1).shape == (30, 4)
     assert_frame_equal(read(GERMAN, sep="';'", decimal="','"), CLEAN)

@@ -124,6 +124,12 @@ def test_subgroups_and_damage_on_request():
     assert len(re.findall("served badly|were worse", found.to_html())) == 2
 
 
+def test_subgroups_of_numbers_that_print_alike_stay_apart():
+    table = world(200).assign(latitude=lambda t: 48.13 + t.a / 1e6)
+    found = uq.report(table, "y", "linear", by="latitude", rng=0)
+    assert list(found.assessment.by_group.rows) == [200, 50, 50, 50, 50]
+
+
 def test_a_time_may_be_text_and_the_key_as_well():
     table = world(100).assign(day=pd.date_range("2024-01-01", periods=100).astype(str))
     found = uq.report(table.iloc[::-1], "y", "linear", time="day", key="day", rng=0)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupKFold, KFold, check_cv
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, check_cv
 
 from .._engine import checks, contract
 from .._engine.advice import RefusalError
@@ -35,6 +35,10 @@ class Fold:
 
     train: Rows
     test: Rows
+
+
+def numbered_folds(fold: Rows) -> list[Fold]:
+    return [Fold(*each) for each in PredefinedSplit(fold).split()]
 
 
 class Folds:
@@ -69,8 +73,7 @@ class Folds:
             if self.classes is not None:  # So that a rare class reaches every fold that it can.
                 strata = strata * len(self.classes) + pd.factorize(self.y)[0]
             fold = deal(self.unit, folds, rng, np.broadcast_to(strata, len(self.X)))
-            tested = [fold == k for k in range(folds)]
-            self.folds = [Fold(np.flatnonzero(~each), np.flatnonzero(each)) for each in tested]
+            self.folds = numbered_folds(fold)
             self.block = fold * _BLOCKS + deal(self.unit, _BLOCKS, rng, fold)
         else:
             self.folds = self._readers_folds(cv, rng)

@@ -157,11 +157,11 @@ def _from_chances(design: pd.DataFrame, rows: int) -> pd.Series:
     return chance
 
 
-def require_keys(keys: pd.Series, where: str) -> None:
+def require_keys(keys: pd.Series) -> None:
     if keys.isna().any() or not keys.is_unique:
         fault = "a gap" if keys.isna().any() else f"{str(keys[keys.duplicated()].iloc[0])!r} twice"
         raise RefusalError(
-            f"The key {keys.name!r} has {fault} in {where}; it must differ in every row. If no "
+            f"The key {keys.name!r} has {fault} in the table; it must differ in every row. If no "
             "column does, add one that numbers the rows."
         )
 
@@ -175,7 +175,7 @@ def _as_saved(key: str) -> str:
 
 def rows_of(some: pd.Series, keys: pd.Series, *, retyped: bool = False) -> pd.Index:
     """The table's rows that have these keys, which a spreadsheet may have `retyped` as numbers."""
-    require_keys(keys, "the table")
+    require_keys(keys)
     if some.isna().any():
         raise RefusalError(f"A checked row has no {keys.name!r}; fill it in, or delete the row.")
     known, wanted = keys.astype(str), some.astype(str)

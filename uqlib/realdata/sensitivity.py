@@ -32,7 +32,7 @@ class WhatIf(Result):
     about : dict
         The estimator, the score, the rows and the sources.
     notes : tuple of str
-        What was odd about the splits, and why errors are rough, if they are.
+        What was odd about the splits or the weights, and why errors are rough, if they are.
     """
 
     baseline: float
@@ -112,10 +112,11 @@ def what_if(
         )
         return data.scored(model, new, test.y, fold.test, test.weights)
 
-    def task(fold: Fold, chunk: Chunk) -> list[Values]:
-        return [losses(scenario, fold, chunk) for scenario in [{}, *scenarios.values()]]
+    def task(fold: Fold, chunk: Chunk) -> tuple[list[Values], set[str]]:
+        return [losses(each, fold, chunk) for each in [{}, *scenarios.values()]], chunk.notes
 
-    by_scenario = zip(*data.run(task, rng, n_jobs), strict=True)
+    by_fold, notes = zip(*data.run(task, rng, n_jobs), strict=True)
+    by_scenario = zip(*by_fold, strict=True)
     baseline, *damaged = map(data.estimate, by_scenario)
     excess = [each - baseline for each in damaged]
     rows = [(each.value, each.se, *each.limits()) for each in excess]
@@ -126,5 +127,5 @@ def what_if(
             rows, pd.Index(list(sources)), ["excess", "excess_se", "lower", "upper"]
         ),
         about=about(estimator=estimator, score=score.name, rows=data.describe(), sources=listed),
-        notes=tuple(data.cautions()),
+        notes=(*sorted(set().union(*notes)), *data.cautions()),
     )

@@ -17,7 +17,7 @@ from ..._engine.dealing import deal
 from ..._engine.learner import take
 from ..._engine.loop import Chunk
 from .._estimates import Estimate, Values
-from .._folds import Fold, Folds
+from .._folds import Fold, Folds, numbered_folds
 from ..sampling import unequal
 from ._baseline import as_columns, guesses_of
 from ._checked import Checked
@@ -76,7 +76,7 @@ class Pricer:
             after = self._fit(*checked.repaired(changed, known), weights)
 
         rounds = [fall(data, b.losses, a.losses) for b, a in zip(before, after, strict=True)]
-        plain = _mean(rounds)
+        plain = 1 / len(rounds) * sum(rounds[1:], rounds[0])
         if np.isnan(plain.se):
             why = after[0].failure or before[0].failure or "Too few are in the training folds."
             raise RefusalError(f"The rows checked for {shown(repair)} cannot price it. {why}")
@@ -207,14 +207,9 @@ def fall(data: Folds, before: list[Values | None], after: list[Values | None]) -
 
 def _again(data: Folds, rng: np.random.Generator) -> Folds:
     """Other folds of the same rows. Blocks stay whole, so groups do, and so that errors add up."""
-    fold, other = deal(data.block, len(data.folds), rng), copy(data)
-    tested = [fold == k for k in range(len(data.folds))]
-    other.folds = [Fold(np.flatnonzero(~each), np.flatnonzero(each)) for each in tested]
+    other = copy(data)
+    other.folds = numbered_folds(deal(data.block, len(data.folds), rng))
     return other
-
-
-def _mean(rounds: list[Estimate]) -> Estimate:
-    return 1 / len(rounds) * sum(rounds[1:], rounds[0])
 
 
 def _upper(gain: Estimate) -> float:

@@ -1,14 +1,12 @@
 """A file of any kind, opened. Its first bytes tell its kind, since its name may not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import pandas as pd
 from python_calamine import CalamineError
 
 from ..._engine.advice import RefusalError
@@ -21,8 +19,7 @@ class _MissingFileError(RefusalError, FileNotFoundError):
     """A refusal that Python's usual handlers catch too."""
 
 
-def parser_of(file: Any, reading: Reading) -> Parser | pd.DataFrame:
-    """A way to parse the file, or the table itself if the file says what its cells are."""
+def parser_of(file: Any, reading: Reading) -> Parser:
     content = file.read() if hasattr(file, "read") else None
 
     def opened() -> Any:
@@ -33,7 +30,9 @@ def parser_of(file: Any, reading: Reading) -> Parser | pd.DataFrame:
     with opened().open("rb") if content is None else opened() as stream:
         start = stream.read(4)
     if start == b"PAR1":
-        return _read_parquet(opened, reading)
+        raise RefusalError(
+            "The file is Parquet. Save it as CSV, or in Python read it with pandas.read_parquet."
+        )
     if b"\0\0" in (start[0::2], start[1::2]) and "encoding" not in reading.options:
         # This is valid UTF-8 too, so decoding would not fail.
         encoding = "utf-16-le" if start[0] else "utf-16-be"
@@ -46,23 +45,13 @@ def parser_of(file: Any, reading: Reading) -> Parser | pd.DataFrame:
     return (workbook_parser if is_workbook else text_parser)(opened, reading)
 
 
-def _read_parquet(opened: Callable[[], Any], reading: Reading) -> pd.DataFrame:
-    try:
-        size = import_module("pyarrow.parquet").read_metadata(opened())
-    except ImportError:
-        raise RefusalError("The file is Parquet; install pyarrow, or save it as CSV.") from None
-    reading.check_size(size.num_rows, size.num_columns - 1)  # One may be the index.
-    table = pd.read_parquet(opened(), columns=reading.options.get("usecols"))
-    return table.reset_index(drop=not any(table.index.names))
-
-
 @contextmanager
 def faults_named() -> Iterator[None]:
     """What the libraries find wrong with a file, or with an option for it, is a refusal."""
     try:
         yield
-    except RefusalError:
-        raise
+    except (RefusalError, KeyError, IndexError):
+        raise  # Of the LookupErrors, only an unknown encoding is the reader's.
     except FileNotFoundError as error:
         raise _MissingFileError(f"{error.filename!r} does not exist; check the path.") from None
     except UnicodeDecodeError as error:
@@ -75,6 +64,4 @@ def faults_named() -> Iterator[None]:
             ".",
         ) from None
     except (OSError, EOFError, ValueError, LookupError, BadZipFile, CalamineError) as error:
-        if isinstance(error, KeyError | IndexError):
-            raise  # Of the LookupErrors, only an unknown encoding is the reader's.
         raise RefusalError(f"The file cannot be read: {str(error).strip()}") from error

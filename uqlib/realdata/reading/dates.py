@@ -1,6 +1,7 @@
 """Dates in text. A column is read with one format, or it is refused."""
 
 import re
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -69,9 +70,7 @@ def read_dates(column: pd.Series, *, date_format: str | None = None) -> pd.Serie
         return column
     text = column.astype(str).astype(object).where(column.notna()).str.strip()
     name, example = f"Column {column.name!r}", text.dropna().iloc[0]
-
-    def read(form: str, values: pd.Series = text) -> pd.Series:
-        return _dates(values, form)
+    read = cache(partial(_dates, text))
 
     if date_format is not None and read(date_format).count() == text.count():
         return read(date_format)
@@ -81,7 +80,7 @@ def read_dates(column: pd.Series, *, date_format: str | None = None) -> pd.Serie
     no_day = text.str.contains(r"(?:3[2-9]|[4-9]\d)$").any()
     forms += [form.replace("%Y", "%y") for form in forms if "%d" in form or no_day]
     some = text.dropna().iloc[np.linspace(0, text.count() - 1, 5).astype(int)]
-    forms = [form for form in ["ISO8601", *forms] if read(form, some).count()]
+    forms = [form for form in ["ISO8601", *forms] if _dates(some, form).count()]
     fitting = [form for form in forms if read(form).count() == text.count()]
     if date_format is not None:  # A file may have one column in its format, and one in ISO's.
         fitting = [form for form in fitting if form == "ISO8601"]

@@ -23,6 +23,7 @@ MOST_ROWS, MOST_COLUMNS = 200_000, 500  # For a report, which fits many models.
 _GAPS = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "-nan", "NULL", "null"]
 # These options of pandas say what cells mean. The others say where they are, or which are gaps.
 _CONVERTING = {"parse_dates", "true_values", "false_values"}
+_CONVERTED = "boolean", "datetime64"
 _MEANING = {"decimal", "thousands", "dtype", "converters", "date_format", *_CONVERTING}
 
 
@@ -45,7 +46,7 @@ def read_table(
     keep_totals: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """Read a CSV file, a workbook or a Parquet file, and refuse one that could mean two things.
+    """Read a CSV file or a workbook, and refuse one that could mean two things.
 
     The separator, the decimal mark and the header are found. A title, empty rows, an index with
     no name, spaces around text, and a unit that a whole column shares are dropped. NA, N/A, NaN
@@ -55,7 +56,7 @@ def read_table(
     Parameters
     ----------
     file : path or open file
-        A workbook may be .xlsx, .xlsm, .xlsb, .xls or .ods. Parquet needs pyarrow.
+        A workbook may be .xlsx, .xlsm, .xlsb, .xls or .ods.
     ignore : list of names, or function
         Columns to drop before anything is checked. A function is asked about each name.
     keep_totals : bool
@@ -98,8 +99,6 @@ def load(
     reading = Reading(options, check_size if limited else lambda rows, columns: None)
     with faults_named():
         parse = parser_of(file, reading)
-    if isinstance(parse, pd.DataFrame):
-        return Loaded(_without(parse, ignore), tuple(parse))
 
     def parsed(**more: Any) -> pd.DataFrame:
         try:
@@ -137,6 +136,9 @@ def _as_meant(options: dict[str, Any]) -> dict[str, Any]:
             options[name] = "\t" if value in ("\\t", "tab") else value
     if options.get("decimal", ".") not in (".", ","):
         raise RefusalError({"decimal": options["decimal"]}, " must be a point or a comma.")
+    if options.get("thousands", ".") not in list(".,' ’\xa0\u202f"):
+        said = " must be a point, a comma, an apostrophe or a space."
+        raise RefusalError({"thousands": options["thousands"]}, said)
     more = [] if options.get("na_values") is None else options["na_values"]
     if "keep_default_na" in options or isinstance(more, dict):
         return options
@@ -188,8 +190,8 @@ def _typed(
 
     if told & set(grid) - set(found) or _CONVERTING & set(meaning):
         theirs = parsed(**meaning)
-        asked = [name for name in grid if name in told or theirs[name].dtype.kind in "bM"]
-        found = {name: theirs[name] for name in asked} | found
+        converted = {name for name in grid if infer_dtype(theirs[name]) in _CONVERTED}
+        found = {name: theirs[name] for name in grid if name in told | converted} | found
     as_written = cache(partial(parsed, dtype=object, na_filter=False))
     for column in (each for each in free if each.name not in found):
         found[column.name] = column.typed(decimal, reading).infer_objects()

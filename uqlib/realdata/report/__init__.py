@@ -1,9 +1,9 @@
 """A report on one table.
 
-`files` and `case` read the table, each of `sections` studies it, and `page` writes it up. What the
-reader did not say comes from `guesses`, and from nowhere else. An option is defined once, by the
-signature and the docstring of `report`: the command makes its flags and their help from those, and
-`spelling` writes it as the reader would.
+`files` and `case` read the table, with `guesses` at what the reader did not say. Each of `sections`
+studies it, and `page` writes it up. An option is defined once, by the signature and the docstring
+of `report`: the command makes its flags and their help from those, and `spelling` writes it as the
+reader would.
 """
 
 import inspect

@@ -28,7 +28,7 @@ def _holds(column: pd.Series) -> str | None:
 
 
 class Case:
-    """Everything is read and checked here, so that a refusal comes before the long work.
+    """The files are read here, so that a fault in one is refused before any model is fitted.
 
     Attributes
     ----------
@@ -68,7 +68,7 @@ class Case:
         if named is None or options.checked is None:
             files.require(table, target=options.target)
         if options.key is not None:
-            _sheet.require_keys(table[options.key], "the table")
+            _sheet.require_keys(table[options.key])
 
         self.kinds = describe_columns(table).kind
         taken = [options.target, options.key, options.groups, *self.predicted]
@@ -222,7 +222,10 @@ class Case:
             return column
         quarter = (4 * (column.rank() - 0.5) / column.count()) // 1
         ends = column.groupby(quarter).agg(["min", "max"])
-        names = [f"{value(low)} to {value(high)}" for low, high in ends.itertuples(index=False)]
+        names = [
+            f"{value(low)} to {value(high)} (quarter {k + 1:.0f})"
+            for k, low, high in ends.itertuples()
+        ]
         return quarter.map(pd.Series(names, ends.index)).astype(pd.CategoricalDtype(names))
 
     @cached_property

@@ -35,6 +35,9 @@ def open_table(options: SimpleNamespace, which: str, codes: Sequence[Hashable]) 
             loaded = load(
                 table, ignore=ignored, codes=codes, dates=True, limited=True, **shared | own
             )
+            types = own["dtype"] if isinstance(own.get("dtype"), dict) else {}
+            if unused := {name: types[name] for name in types if name not in loaded.names}:
+                raise RefusalError({"dtype": unused}, " names no column.")
         except RefusalError as refusal:
             raise RefusalError(*for_this_file(refusal.args)) from None
         checks.features(loaded.table, name_of(table))

@@ -1,7 +1,7 @@
-"""All that the report guesses about a table, and every threshold that it guesses by.
+"""What the report guesses about a table, beyond the kinds that `describe_columns` gives.
 
 A reader may give only a file and a target. None of these guesses is silent: the page or the
-refusal states it, with what overrules it.
+refusal states it, and says what to do if it is wrong.
 """
 
 from collections.abc import Hashable

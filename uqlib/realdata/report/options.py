@@ -1,4 +1,4 @@
-"""Each option of a report is used or refused, and that is settled before any file is read."""
+"""The options of a report that can be refused before any file is read: bad ones, and idle ones."""
 
 from collections.abc import Mapping
 from numbers import Integral

@@ -42,12 +42,12 @@ def predictions(case: Case) -> Section:
     section.cautions += result.doubts
 
     score, loss, means = result.about["score"], result.table.iloc[0], result.table.iloc[1:]
-    is_share = score == "share of errors"
+    is_share = options.scoring is None and given.ndim == 1 and isinstance(result.mean, pd.Series)
     shown = (percent_with_limits if is_share else with_limits)(loss.estimate, loss.iloc[2:])
+    name = score if options.scoring is None else f"loss ({score})"
     finding = (
-        f"Judged by {counted(len(true), 'row')} with a true {quoted(target)}, the "
-        f"{f'loss ({score})' if score.startswith('minus') else score} of {listed(case.predicted)} "
-        f"is {shown}."
+        f"Judged by {counted(len(true), 'row')} with a true {quoted(target)}, the {name} of "
+        f"{listed(case.predicted)} is {shown}."
     )
     if not np.isnan(result.guess_loss):
         guess = (percent if is_share else number)(result.guess_loss)

@@ -29,9 +29,9 @@ def quality(case: Case) -> Section:
     section.findings.append(f"{_in_plain_terms(case)} {_against_guessing(case)}".strip())
     section.cautions += [*_too_good(case), *result.doubts]
     loss = (
-        f"Its loss, the {result.about['score']} against the recorded outcome, is "
+        f"Its loss ({result.about['score']}) against the recorded outcome is "
         f"{with_limits(result.loss, result.loss_limits)}. Lower is better."
-    ).replace(" the minus ", " minus ")
+    )
     if not np.isnan(result.gain):
         loss += f" Guessing without the features has a loss of {number(result.loss + result.gain)}."
     section.body += [_method(case), loss]
@@ -129,9 +129,8 @@ def _against_guessing(case: Case) -> str:
         return "By its loss, it is not clearly better than guessing."
     score = result.about["score"]
     if result.best_loss == 0:
-        return f"Its loss, the {score}, is {percent(result.gain / guess)} below that of guessing."
-    score = score.removeprefix("minus ")
-    return f"It scores {number(-result.loss)} on {score}, and guessing {number(-guess)}."
+        return f"Its loss ({score}) is {percent(result.gain / guess)} below that of guessing."
+    return f"Its loss ({score}) is {number(result.loss)}, and that of guessing {number(guess)}."
 
 
 def _too_good(case: Case) -> Iterator[Text]:
