@@ -135,6 +135,7 @@ def test_a_sheet_with_only_the_corrections_is_refused(command, labels):
         ("--scoring typo", "typo"),
         ("--dtype calls=typo", "--dtype calls=typo"),
         ("--dtype typo=category", "--dtype typo=category"),
+        ("--time churn", "--time churn is the target"),
         ("--index-col 9", "--index-col 9"),
         ("--date-format %Q", "%Q"),
         ("--seed -1", "seed"),
@@ -160,11 +161,12 @@ def test_a_list_of_the_whole_table_by_class_still_says_what_the_checks_stand_for
     assert share == pytest.approx((recorded.churn != true.churn).mean(), abs=0.05)
 
 
-def test_choosing_rows_names_a_sheet_that_it_did_not_read(command):
+def test_a_sheet_that_was_not_read_is_named(command):
     with pd.ExcelWriter("c.xlsx") as book:
         for name in "North", "South":
             customers(100)[0].to_excel(book, sheet_name=name, index=False)
     assert "--sheet-name South" in command("choose c.xlsx --rows 50 --key id -o s.csv")[1]
+    assert "--sheet-name South" in command("report c.xlsx --target elsewhere")[2]
 
 
 def test_our_own_bug_is_a_traceback(command, monkeypatch):

@@ -385,6 +385,21 @@ def test_other_sheets_are_named_and_a_hidden_one_is_not_read(tmp_path):
     assert len(uq.read_table(tmp_path / "flats.xlsx", sheet_name="2000")) == 2
 
 
+def test_totals_above_the_data_are_refused():
+    content = "shop,sales\nAll,465\n" + "".join(f"s{k},{k}\n" for k in range(1, 31))
+    with pytest.raises(RefusalError, match="starts with totals"):
+        read(content)
+    assert len(read(content, keep_totals=True)) == 31
+
+
+def test_a_bare_zero_is_no_sign_of_thousands():
+    assert read("a,b\n7.250,0.5\n0,1.5\n5.131,2\n").a.tolist() == [7.25, 0, 5.131]
+
+
+def test_a_time_may_end_in_utc():
+    assert uq.read_dates(pd.Series(["2020-01-02 03:00:00 UTC"]))[0] == pd.Timestamp(2020, 1, 2, 3)
+
+
 def test_sparse_counts_and_constants_are_no_totals():
     counts = pd.DataFrame(np.random.default_rng(0).poisson(0.1, (80, 200))).add_prefix("n")
     table = counts.assign(latitude=35.991944, rare=[1] * 6 + [0] * 73 + [6])
@@ -396,7 +411,7 @@ def test_a_summary_that_its_value_does_not_betray_is_doubted():
         read(flats().to_csv(index=False) + ",400\n,1999\n")
 
 
-@pytest.mark.parametrize("form", ["{}m²", "{}.20 m2", "EUR {}"])
+@pytest.mark.parametrize("form", ["{}m²", "{}.20 m2", "EUR {}", "R$ {}", "{} years"])
 def test_a_unit_that_all_numbers_share_is_dropped(form):
     table = read(flats().assign(rent=flats().rent.map(form.format)).to_csv(index=False))
     assert list(table.rent // 1) == list(flats().rent)

@@ -1,6 +1,7 @@
 """What the report finds and advises, on tables that the book does not use."""
 
 import re
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,7 @@ def test_a_shift_names_its_column_and_outcomes_test_the_weights():
 
 def test_a_column_must_hold_the_same_kind_of_value_in_both_tables():
     table = world(100).assign(day=pd.date_range("2024-01-01", periods=100))
-    for name, cell in ("day", 45292), ("a", "high"):
+    for name, cell in ("day", 45292), ("a", "high"), ("a", True):
         with pytest.raises(ValueError, match=f"'{name}' holds"):
             uq.report(table, "y", deployed=table.assign(**{name: cell}))
     as_text = uq.report(table, "y", "linear", deployed=table.astype({"day": str}), rng=0)
@@ -143,8 +144,66 @@ def test_no_row_is_tested_by_a_model_that_saw_its_year():
     found = uq.report(table, "y", DecisionTreeRegressor(), time="year", rng=0)
     predictions = found.assessment.predictions
     assert (table.y[predictions.index] - predictions).min() > 9
-    with pytest.raises(ValueError, match="time='year' has the same value in most rows"):
+    with pytest.raises(ValueError, match="time='year' has the same value"):
         uq.report(table.assign(year=2001), "y", "linear", time="year")
+
+
+@pytest.mark.parametrize("later", [60, 110, 250])
+def test_every_row_of_a_later_year_is_tested(later):
+    table = world(300).assign(year=lambda t: 2023 + (t.index >= 300 - later))
+    found = uq.report(table, "y", "linear", time="year", rng=0)
+    assert list(found.assessment.predictions.index) == list(table.index[-later:])
+
+
+def test_a_time_is_a_feature_unless_it_is_ignored():
+    days = pd.date_range("2024-01-01", periods=100).astype(str)
+    table = world(100).assign(day=days, y=lambda t: t.a + t.index)
+    assert uq.report(table, "y", "linear", time="day", rng=0).assessment.loss < 5
+    options = {"time": "day", "ignore": "day", "deployed": table.drop(columns=["day", "y"])}
+    assert uq.report(table, "y", "linear", **options, rng=0).assessment.loss > 500
+
+
+@pytest.mark.parametrize("model", ["linear", Ridge()])
+def test_names_that_were_each_seen_once_do_no_harm(model):
+    table = patients(0, 0).assign(visit=lambda t: t.index % 6).astype({"patient_id": str})
+    two = table.loc[table.visit < 2, ["patient_id", "visit", "y"]]
+    assert uq.report(two, "y", model, time="visit", rng=0).assessment.gain > -0.01
+
+
+def test_a_forecast_is_for_the_same_patients():
+    table = patients(0, 0).assign(visit=lambda t: t.index % 6).astype({"patient_id": str})
+    found = uq.report(table[["patient_id", "visit", "y"]], "y", Ridge(), time="visit", rng=0)
+    assert found.assessment.loss < found.assessment.gain
+    assert "new ids" not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"subject": lambda t: "P" + (t.index % 25).astype(str)}, "groups='subject'"),
+        ({"PatientNo": lambda t: t.index % 25}, "an id that repeats"),
+        ({"y": lambda t: t.y.where(t.index != 99, 100)}, "“y” is 100, decides most"),
+        ({"y": ["Yes", "yes", "no", "no"] * 25}, "“Yes” and “yes” were taken as different"),
+    ],
+)
+def test_what_may_spoil_the_model_is_named(change, said):
+    assert said in str(uq.report(world(100).assign(**change), "y", "linear", rng=0).cautions)
+
+
+def test_numbers_from_a_database_are_numbers():
+    table = world(100)
+    objects = table.astype({"z": object}).assign(a=table.a.map(Decimal))
+    assert str(uq.report(objects, "y", Ridge(), rng=0)) == str(
+        uq.report(table, "y", Ridge(), rng=0)
+    )
+
+
+@pytest.mark.parametrize("scoring", [None, "roc_auc"])
+def test_probabilities_put_a_share_at_their_mean(scoring):
+    table = world().assign(p=lambda t: (0.3 + t.z / 10).clip(0, 1), y=lambda t: 1 * (t.y > 1))
+    found = uq.report(table, "y", predictions="p", scoring=scoring)
+    said = words.percent(table.p.mean()) if scoring else words.number(table.p.mean())
+    assert f" at {said}." in found.findings[1]
 
 
 def test_a_score_says_what_the_target_is():

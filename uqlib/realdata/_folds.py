@@ -69,7 +69,11 @@ class Folds:
         # Blocks are never stratified, or they would hide the luck in the classes' shares.
         if cv is None:
             folds = checks.count(folds, "folds", 2)
-            checks.count(self.units, "The number of groups", max(16, folds))
+            if self.units < (least := max(16, folds)):
+                raise RefusalError(
+                    f"The number of groups is {self.units}, and it takes {least} to judge a model "
+                    "on new ones. Leave out the groups for results on new rows of these same ones."
+                )
             if self.classes is not None:  # So that a rare class reaches every fold that it can.
                 strata = strata * len(self.classes) + pd.factorize(self.y)[0]
             fold = deal(self.unit, folds, rng, np.broadcast_to(strata, len(self.X)))

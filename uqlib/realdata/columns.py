@@ -15,6 +15,7 @@ from .._engine import checks, contract
 from .reading.dates import looks_like_dates
 
 _INDICATORS = 20  # For each column. Thousands of them would fill the memory, and starve a tree.
+_NAME_OF_AN_ID = r"(^|[\W_])(id|ID|Id|no|nr)\.?$|[a-z](ID|Id|No|Nr)$|^(id|ID|Id)[\W_]"
 _TEXT = make_column_selector(dtype_exclude="number")
 
 
@@ -52,7 +53,7 @@ def _kind(values: pd.Series) -> str:
         return "date"
     if values.dtype.kind == "m":
         return "number"
-    named_so = re.search(r"(^|[\W_])(id|ID|Id|no|nr)\.?$|[a-z](ID|Id)$", str(values.name))
+    named_so = re.search(_NAME_OF_AN_ID, str(values.name))
     if values.dtype.kind not in "iuf":
         many = 15 if named_so else max(20, len(values) / 2)
         return "identifier" if values.nunique() > many else "category"
@@ -93,7 +94,7 @@ def prepare(estimator: Any) -> Pipeline:
 
 def prepare_by_means(estimator: Any) -> Pipeline:
     """`prepare` without indicators, so that text costs no more time or memory than numbers."""
-    return _prepared(estimator, (_means(estimator), _TEXT))
+    return _prepared(estimator, (_means(estimator), _with_repeats))
 
 
 def _prepared(estimator: Any, *for_text: tuple[Any, Any]) -> Pipeline:
@@ -112,9 +113,15 @@ def _means(estimator: Any) -> Pipeline:
     return make_pipeline(_MeanOutcome(target_type=kind), StandardScaler())
 
 
+def _with_repeats(X: pd.DataFrame) -> list[str]:
+    """If no value repeats, cross-fitting leaves only an artefact for the model to learn."""
+    text = X.select_dtypes(exclude="number")
+    unique = [name for name in text if text[name].is_unique]
+    return list(text if unique == list(X) else text.drop(columns=unique))  # A model needs a column.
+
+
 def _with_many_categories(X: pd.DataFrame) -> list[str]:
-    counts = X.select_dtypes(exclude="number").nunique(dropna=False)
-    return list(counts.index[counts > _INDICATORS])
+    return [name for name in _with_repeats(X) if X[name].nunique(dropna=False) > _INDICATORS]
 
 
 class _MeanOutcome(TargetEncoder):  # type: ignore[misc]

@@ -48,6 +48,8 @@ class Evaluation(Result):
         That of predicting the estimated mean, or the commonest class, for every row.
     mean, mean_se : float or Series
         The mean of the true outcome, or for classes the share of each.
+    predicted_mean : float or Series
+        The same by the predictions alone.
     table : DataFrame
         For the loss and then each mean: ``estimate``, ``estimate_se``, and the ``lower`` and
         ``upper`` end of its interval. For skewed data the estimate is not the interval's middle.
@@ -65,6 +67,7 @@ class Evaluation(Result):
     guess_loss: float
     mean: Any
     mean_se: Any
+    predicted_mean: Any
     table: pd.DataFrame
     about: dict[str, str]
     notes: tuple[str, ...]
@@ -157,6 +160,7 @@ def evaluate(
         guess_loss=sample.guess_loss(predicted, means.estimate.to_numpy(), scoring),
         mean=float(means.estimate.iloc[0]) if classes is None else means.estimate,
         mean_se=float(means.estimate_se.iloc[0]) if classes is None else means.estimate_se,
+        predicted_mean=guesses.mean() if classes is None else pd.Series(guesses.mean(0), classes),
         table=result,
         about={
             "score": score,

@@ -21,7 +21,8 @@ _NUMBER = {
 _PLAIN = str.maketrans("\xa0\u202f’−", "  '-")  # Nobody can tell these from the plain marks.
 _GAP_AMONG_NUMBERS = r"(?i)none|null|nan|n[./]?a\.?|[.?]|#[A-Z/0]+[!?]"
 _WITH_UNIT = (  # Such as $3, EUR 80, 12% or 39.1 mm.
-    r"^([$€£]|EUR|USD|GBP|CHF)? ?([-+]?\d(?:[\d.,' ]*\d)?) ?([%$€£]|°?(?:/?[^\W\d]){1,3}[23]?)?$"
+    r"^([A-Z]{0,2}[$€£¥₹]|EUR|USD|GBP|CHF)? ?([-+]?\d(?:[\d.,' ]*\d)?) ?"
+    r"([%$€£]|°?(?:/?[^\W\d]){1,10}[23]?)?$"
 )
 _DURATION = r"(-?\d+ days? \+?)?\d+:[0-5]\d:[0-5]\d(\.\d+)?|\d+ days"
 
@@ -167,7 +168,7 @@ def decimal_mark(columns: list[Column], reading: Reading) -> str:
             continue
         mark = "." if "." in marked.iloc[0] else ","
         # No program writes decimals as 1.200 beside 950, whatever the other columns show.
-        odd = marked.str.endswith("0").any() and len(marked) < len(column.digits)
+        odd = marked.str.endswith("0").any() and len(marked) < (column.digits != "0").sum()
         if (odd and mark == decimal) or not (shown or (mark, sep) == (".", ",")):
             raise RefusalError(
                 f"Column {column.name!r} holds {marked.iloc[0]!r}. If {mark!r} marks thousands, "

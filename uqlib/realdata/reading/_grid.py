@@ -134,15 +134,20 @@ def require_names(cells: pd.DataFrame, reading: Reading) -> None:
         )
 
 
-def check_foot(table: pd.DataFrame, reading: Reading) -> None:
-    """Refuse a summary under the data. Its label depends on the language, so its values tell."""
+def check_totals(table: pd.DataFrame, reading: Reading) -> None:
+    """Refuse a summary at either end. Its label depends on the language, so its values tell."""
     numbers = table.select_dtypes(["integer", "floating"], exclude="timedelta").astype(float)
     numbers = numbers.mask(np.isinf(numbers))
     varied = numbers[: max(6, len(table) - FOOT)].nunique() >= 6  # Sparse counts add up by chance.
+    if (sums := _are_sums(numbers.iloc[0][varied], numbers[1:])).any():
+        said = f"The file starts with totals: {sums.idxmax()!r} is the sum of the rows below. "
+        raise RefusalError(
+            said, "Delete that row, or if it is real pass ", {"keep_totals": True}, "."
+        )
     for k in range(max(6, len(table) - FOOT), len(table)):
         own = numbers.iloc[k][varied].dropna()
         above = numbers.iloc[:k][own.index]
-        sums = np.isclose(own, above.sum(), 1e-4, 0) & (own.abs() > 2 * above.abs().max())
+        sums = _are_sums(own, above)
         # A real row can be near one mean by chance, but hardly near all.
         means = len(own) > 1 and ((own - above.mean()).abs() < 0.01 * above.std()).all()
         if sums.any() or means:
@@ -162,3 +167,8 @@ def check_foot(table: pd.DataFrame, reading: Reading) -> None:
             said = f"Column {only_there.idxmax()!r} has gaps only at the foot of the file. If a "
             skip = reading.skipping_from(table.index[-rows])
             reading.doubts.append((said, "summary or a note stands there, pass ", skip, "."))
+
+
+def _are_sums(row: pd.Series, others: pd.DataFrame) -> pd.Series:
+    others = others[row.index]
+    return np.isclose(row, others.sum(), 1e-4, 0) & (row.abs() > 2 * others.abs().max())

@@ -68,7 +68,8 @@ def read_dates(column: pd.Series, *, date_format: str | None = None) -> pd.Serie
     """
     if column.dtype.kind != "O" or column.isna().all():
         return column
-    text = column.astype(str).astype(object).where(column.notna()).str.strip()
+    text = column.astype(str).astype(object).where(column.notna())
+    text = text.str.strip().str.removesuffix(" UTC")
     name, example = f"Column {column.name!r}", text.dropna().iloc[0]
     read = cache(partial(_dates, text))
 

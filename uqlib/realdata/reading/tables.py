@@ -60,7 +60,7 @@ def read_table(
     ignore : list of names, or function
         Columns to drop before anything is checked. A function is asked about each name.
     keep_totals : bool
-        True if a row at the foot that equals the sum or the mean of the others is real data.
+        True if a first or last row that equals the sum or the mean of the others is real data.
     **options
         Those of ``pandas.read_csv`` or ``pandas.read_excel``, such as ``encoding="cp1252"``,
         ``dtype={"zip": str}`` or ``sheet_name="Data"``. They overrule what we would guess.
@@ -117,7 +117,7 @@ def load(
     _grid.require_names(grid, reading)
     table = _typed(grid, parsed, meaning, codes, dates, reading)
     if not keep_totals:
-        _grid.check_foot(table, reading)
+        _grid.check_totals(table, reading)
     retyped = tuple(
         name
         for name in grid

@@ -80,7 +80,8 @@ def report(
     deployed : path or DataFrame, optional
         Rows from where the model is used, with the target wherever it is known.
     time : name, optional
-        A column of times, if the model must predict later rows from earlier ones.
+        A column of times, if the model must predict later rows from earlier ones. It is a feature
+        too, unless `ignore` names it.
     groups : name, optional
         A column whose rows are held out together, by default a repeated id such as patient_id.
     scoring : scikit-learn scorer or its name, optional
@@ -100,7 +101,8 @@ def report(
         Checked columns to price as one repair, under a label of your choice.
     corrected : path, optional
         A .csv or .xlsx file to write each row's held-out prediction to, corrected with the checked
-        outcomes. It may replace an earlier file of that kind, and no other.
+        outcomes. It may replace an earlier file of that kind, and no other. With `time`, the
+        earliest rows are never held out, and stay empty.
     ignore : list of names
         A column to leave out, such as one that is known only afterwards.
     keep : list of names

@@ -16,14 +16,14 @@ from ..columns import describe_columns, prepare
 from ..reading.dates import looks_like_dates, read_dates
 from . import files, guesses, models, saving
 from .options import is_file, name_of
-from .words import Text, counted, quoted, value
+from .words import Text, counted, listed, quoted, value
 
 _LEAST_ROWS = 60
 
 
 def _holds(column: pd.Series) -> str | None:
     known = column.dropna().astype(object).infer_objects()
-    kinds = {"M": "dates"} | dict.fromkeys("biuf", "numbers")
+    kinds = {"M": "dates", "b": "True and False"} | dict.fromkeys("iuf", "numbers")
     return kinds.get(known.dtype.kind, "text") if len(known) else None
 
 
@@ -47,7 +47,11 @@ class Case:
         self.options, self.given, self.name = options, given, name_of(options.table)
         self.loaded = {"table": files.open_table(options, "table", [options.key, options.groups])}
         self.table = self.loaded["table"].table.reset_index(drop=True)
-        self._sort_columns()
+        try:
+            self._sort_columns()
+        except RefusalError as refusal:  # The column may be on a sheet that was not read.
+            doubts = (part for doubt in self.loaded["table"].doubts for part in (" ", *doubt))
+            raise RefusalError(*refusal.args, *doubts) from None
         self._read_checked()
         self._read_deployed()
         self.cautions: list[Text] = [d for each in self.loaded.values() for d in each.doubts]
@@ -69,15 +73,19 @@ class Case:
             files.require(table, target=options.target)
         if options.key is not None:
             _sheet.require_keys(table[options.key])
+        if options.time is not None:
+            table[options.time] = self._times()
 
         self.kinds = describe_columns(table).kind
-        taken = [options.target, options.key, options.groups, *self.predicted]
+        taken = [options.target, options.key, options.groups, *self.predicted, *options.ignore]
         free = [name for name in table if name not in [*taken, *options.keep, options.time]]
         ids = [name for name in free if self.kinds[name] in ("row number", "identifier")]
         self.groups = guesses.repeated_id(table[ids]) if options.groups is None else options.groups
         # The reader's own pipeline may be able to read free text.
         reads_text = isinstance(options.estimator, Pipeline)
         self.left_out = [n for n in ids if self.kinds[n] == "row number" or not reads_text]
+        if options.time is not None and self.groups in self.left_out:
+            self.left_out.remove(self.groups)  # A forecast is for the same shops or patients.
         self.features = [name for name in table if name not in [*taken, *self.left_out]]
 
     def groups_of(self, table: pd.DataFrame, which: str = "table") -> pd.Series | None:
@@ -151,9 +159,8 @@ class Case:
                 {"keep": self.left_out[:1] or ["NAME"]},
                 ".",
             )
-        times = None if options.time is None else self._times().sort_values(kind="stable")
-        if times is not None:
-            table = table.loc[times.index]
+        if options.time is not None:
+            table = table.sort_values(options.time, kind="stable")
         if gaps := int(table[target].isna().sum()):
             self.cautions.append(
                 f"The report leaves out {counted(gaps, 'row')} with no {quoted(target)}. If such "
@@ -175,7 +182,7 @@ class Case:
             raise RefusalError({"feature": options.feature}, among)
         self.shared: dict[str, Any] = {
             "groups": self.groups_of(table),
-            "cv": None if times is None else models.forecasts(times[table.index]),
+            "cv": None if options.time is None else models.forecasts(table[options.time]),
             "scoring": options.scoring,
             "rng": options.rng,
             "n_jobs": -1 if options.n_jobs is None and table.size > 30_000 else options.n_jobs,
@@ -193,7 +200,12 @@ class Case:
         elif times.dtype.kind not in "Mm":
             times = pd.to_numeric(times.astype(object), errors="coerce")
         if times.hasnans:
-            raise RefusalError({"time": self.options.time}, " needs a date or number in every row.")
+            odd = self.table[self.options.time][times.isna().idxmax()]
+            raise RefusalError(
+                {"time": self.options.time},
+                f" has {'a gap' if pd.isna(odd) else repr(str(odd))}, and needs a number or a date "
+                "such as 2024-03-31 in every row.",
+            )
         return times
 
     def _has_classes(self) -> bool:
@@ -207,6 +219,9 @@ class Case:
                 said = f"{quoted(y.name)} has {y.nunique()} values, which were taken as {taken}."
                 self.cautions.append((said, " If that is wrong, pass ", {"kind": other}, "."))
         models.refuse_unfit(y, classes)
+        if classes and (twins := guesses.spelled_twice(y)):
+            said = f"{listed(twins)} were taken as different classes."
+            self.cautions.append(f"{said} If they are not, spell each class in one way.")
         return classes
 
     @cached_property

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from ..._engine import checks
 from ..._engine.advice import Advice, RefusalError
@@ -22,7 +23,7 @@ def open_table(options: SimpleNamespace, which: str, codes: Sequence[Hashable]) 
     table, own = getattr(options, which), dict(getattr(options, READ[which]) or {})
 
     def ignored(name: Hashable) -> bool:
-        return name in options.ignore
+        return name in options.ignore and name != options.time  # That still orders the rows.
 
     def for_this_file(advice: Advice) -> Advice:
         """An option of `read_table` reaches the report inside read=, or one of its relatives."""
@@ -45,9 +46,15 @@ def open_table(options: SimpleNamespace, which: str, codes: Sequence[Hashable]) 
     else:
         frame = checks.frame(table, which)
         check_size(*frame.shape)
-        kept = frame.drop(columns=options.ignore, errors="ignore")
+        kept = frame[[name for name in frame if not ignored(name)]].apply(_with_numbers)
         loaded = Loaded(checks.features(kept, which), tuple(frame))
     return loaded
+
+
+def _with_numbers(column: pd.Series) -> pd.Series:
+    """A database may hand over its numbers as Python objects."""
+    kinds = "floating", "integer", "mixed-integer-float", "decimal"
+    return pd.to_numeric(column) if infer_dtype(column) in kinds else column
 
 
 def require(columns: Any, **named: Any) -> None:
@@ -63,7 +70,7 @@ def require(columns: Any, **named: Any) -> None:
 
 def text_columns(table: pd.DataFrame) -> list[Hashable]:
     """These must stay text in the other files, even if they happen to hold only digits there."""
-    kinds = {name: pd.api.types.infer_dtype(table[name].astype(object)) for name in table}
+    kinds = {name: infer_dtype(table[name].astype(object)) for name in table}
     return [name for name, kind in kinds.items() if kind == "string"]
 
 
@@ -79,9 +86,9 @@ def checked_rows(
     checked = checked.dropna(axis=1, how="all")
     if checked.empty:
         raise RefusalError(
-            f"{name_of(options.checked)} has nothing filled in. Put the true outcome in a column "
-            f"named {options.target!r}, a better measurement under the name of its feature, or a "
-            "new feature under a new name."
+            f"{name_of(options.checked)} has nothing filled in, apart from any ignored columns. "
+            f"Put the true outcome in a column named {options.target!r}, a better measurement "
+            "under the name of its feature, or a new feature under a new name."
         )
     return checked, chance
 

@@ -31,6 +31,11 @@ def are_classes(y: pd.Series) -> tuple[bool, bool]:
     return bool(len(counts) <= _FEW and counts.min() >= 10), len(counts) <= 2 * _FEW
 
 
+def spelled_twice(y: pd.Series) -> list[Hashable]:
+    labels = y.drop_duplicates()
+    return list(labels[labels.astype(str).str.casefold().duplicated(keep=False)])
+
+
 def are_only_corrections(checked: pd.Series, recorded: pd.Series, from_a_sheet: bool) -> bool:
     """Whether the rows that were found right were left empty."""
     new = checked.dropna()
@@ -56,8 +61,15 @@ def is_in_order(column: pd.Series) -> bool:
     return bool(known.is_monotonic_increasing or known.is_monotonic_decreasing)
 
 
-def may_number_groups(column: pd.Series) -> bool:
-    return is_in_order(column) and not is_year(column) and 16 <= column.nunique() <= len(column) / 2
+def may_name_groups(column: pd.Series) -> bool:
+    is_code = column.dtype.kind == "O" or (is_in_order(column) and not is_year(column))
+    return is_code and 16 <= column.nunique() <= len(column) / 2
+
+
+def holds_most_variance(y: pd.Series) -> Hashable:
+    """The one row that does, if any, as a total or a slip of the finger would."""
+    squares = (y - y.mean()) ** 2
+    return squares.idxmax() if squares.max() > squares.sum() / 2 else None
 
 
 def are_too_good(predictions: pd.Series, y: pd.Series, classifying: bool) -> bool:

@@ -1,11 +1,12 @@
 """Which model a report fits, and how a model that must predict the future is tested."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 from sklearn import ensemble
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import TimeSeriesSplit
 from sklearn.pipeline import Pipeline
 
 from ..._engine import checks, contract
@@ -72,13 +73,12 @@ def refuse_unfit(y: pd.Series, classes: bool) -> None:
 
 
 def forecasts(times: pd.Series) -> list[tuple[Rows, Rows]]:
-    """Splits of rows that are in the order of their times. A model learns only from the past."""
-    splits = []
-    for train, test in TimeSeriesSplit(4).split(times):
-        earlier = train[times.iloc[train] < times.iloc[test[0]]]  # Rows may share a time.
-        if len(earlier) >= len(test) / 2:
-            splits.append((earlier, test))
-    if not splits:
-        said = " has the same value in most rows, so too few come before the others."
+    """Up to four splits of rows that are in the order of their times, each at a change of time."""
+    rows = np.arange(len(times))
+    changes = rows[(times != times.shift()) & (rows >= len(rows) / 10) & (rows <= len(rows) - 10)]
+    if not len(changes):
+        said = " has the same value in nearly all rows, which leaves no past to learn from."
         raise RefusalError({"time": times.name}, said)
-    return splits
+    fifths = len(rows) - len(rows) // 5 * np.arange(1, 5)
+    edges = np.unique([changes[abs(changes - fifth).argmin()] for fifth in fifths])
+    return [(rows[:start], rows[start:end]) for start, end in pairwise([*edges, len(rows)])]

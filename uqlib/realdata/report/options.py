@@ -92,6 +92,9 @@ def _refuse_unused(options: SimpleNamespace, given: Mapping[str, Any]) -> None:
             {"worth": Code("AMOUNT")},
             ". If the prices are in the units of the loss, that amount is 1.",
         )
+    for name in "time", "groups":
+        if given.get(name) == options.target:
+            refuse(name, " is the target; name another column.")
     if both := [name for name in options.keep if name in options.ignore]:
         raise RefusalError({"keep": both}, " contradicts ", {"ignore": both}, ".")
 

@@ -38,9 +38,9 @@ def _use(case: Case, name: Hashable) -> str:
     uses = {options.key: "the key", case.groups: "the groups", options.time: "the time"}
     uses |= dict.fromkeys(case.predicted, "predictions") | {options.target: "the target"}
     feature = "a feature" if options.predictions is None else "not used"
-    use = uses.get(name, feature if name in case.features else "left out")
+    use = " and ".join(filter(None, [uses.get(name), feature if name in case.features else ""]))
     is_text = case.kinds[name] == "date" and case.table[name].dtype.kind != "M"
-    return f"{'text' if is_text else case.kinds[name]}, {use}"
+    return f"{'text' if is_text else case.kinds[name]}, {use or 'left out'}"
 
 
 def _described(table: pd.DataFrame, read_as: dict[Hashable, str]) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def _described(table: pd.DataFrame, read_as: dict[Hashable, str]) -> pd.DataFram
 
 def _doubts(case: Case) -> Iterator[Text]:
     options = case.options
-    if options.groups is None and case.groups is not None:
+    if options.groups is None and case.groups not in [None, *case.features]:
         yield (
             f"{quoted(case.groups)} looks like an id that repeats, so rows that share it were kept "
             "together, and the results are for new ids. If it is a real feature, pass ",
@@ -80,6 +80,11 @@ def _doubts(case: Case) -> Iterator[Text]:
             kind = "a row number" if case.kinds[name] == "row number" else "an id"
             said = f"{quoted(name)} looks like {kind}, and was left out."
             yield said, " If it is a real feature, pass ", {"keep": [*options.keep, name]}, "."
+    if not case.classifying and (row := guesses.holds_most_variance(case.y)) is not None:
+        yield (
+            f"One row, where {quoted(options.target)} is {value(case.y[row])}, decides most of the "
+            "loss. If it is a total or a mistake, delete it."
+        )
     if options.time is None:
         yield from _doubts_on_order(case)
 
@@ -97,7 +102,7 @@ def _doubts_on_order(case: Case) -> Iterator[Text]:
             {"time": times[0]},
             ".",
         )
-    codes = [each.name for each in columns if guesses.may_number_groups(each)]
+    codes = [each.name for each in columns if guesses.may_name_groups(each)]
     if codes and case.groups is None:
         said = f"If {quoted(codes[0])} is a code for rows that belong together, pass "
         yield said, {"groups": codes[0]}, "."

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...._engine import checks
 from ...._engine.advice import RefusalError
 from ...evaluation import evaluate
 from ..case import Case
@@ -54,12 +55,11 @@ def predictions(case: Case) -> Section:
         finding += f" Guessing the same for every row gives {guess}."
 
     if isinstance(result.mean, pd.Series):
-        shares = given.mean() if given.ndim == 2 else given.value_counts(normalize=True)
-        said = [shares.to_dict().get(label, 0) for label in result.mean.index]
+        said = list(result.predicted_mean)
         names = [f"share of {quoted(label)}" for label in result.mean.index]
         plain, ranged = percent, percent_with_limits
     else:
-        said, names = [given.mean()], [f"mean of {quoted(target)}"]
+        said, names = [result.predicted_mean], [f"mean of {quoted(target)}"]
         plain, ranged = number, with_limits  # type: ignore[assignment]
     corrected = [ranged(row.estimate, (row.lower, row.upper)) for row in means.itertuples()]
     # Two classes are off by the same amount, and the rarer is the one that people quote.
@@ -118,5 +118,5 @@ def _probabilities(table: pd.DataFrame, named: Mapping[str, str], true: pd.Serie
     if len(others) != 1 or given.dtypes.iloc[0].kind not in "iuf":
         said = f" must give a column of probabilities for each of the classes {list(label)}."
         raise RefusalError({"predictions": named}, said)
-    given[others[0]] = 1 - given.iloc[:, 0]
+    given[others[0]] = 1 - checks.vector(given.iloc[:, 0], "The column of probabilities", 0, 1)
     return given

@@ -87,7 +87,8 @@ def _promise(case: Case) -> str:
 
 def _method(case: Case) -> Text:
     tested = "rows" if case.groups is None else "groups"
-    tested = tested if case.options.time is None else "later rows"
+    if case.options.time is not None:
+        tested = counted(len(case.assessment.predictions), "later row")
     how = (
         f"It predicts {quoted(case.options.target)} from {counted(len(case.features), 'feature')}, "
         f"and was tested on {tested} that it was not trained on."
@@ -105,10 +106,11 @@ def _in_plain_terms(case: Case) -> str:
     y, model = case.y[predicted.index], "The model" + (f" ({NAMES[name]})" if name else "")
     if not case.classifying:
         y = y.astype(float)
-        return (
-            f"{model} misses {quoted(y.name)} by {number(abs(y - predicted).mean())} on average. "
-            f"Always guessing the middle value misses by {number(abs(y - y.median()).mean())}."
-        )
+        said = f"{model} misses {quoted(y.name)} by {number(abs(y - predicted).mean())} on average."
+        if case.options.time is not None:  # No guess could know the middle of the future.
+            return said
+        guess = number(abs(y - y.median()).mean())
+        return f"{said} Always guessing the middle value misses by {guess}."
     shares, right = y.value_counts(normalize=True), y == predicted
     common, rare = shares.index[0], shares.index[-1]
     return (

@@ -132,7 +132,8 @@ def _correction(case: Case, result: Audit) -> Iterator[Step]:
     )
     how: tuple[Any, ...] = " For a file of them, pass ", {"corrected": "corrected.csv"}, "."
     if case.options.corrected is not None:
-        how = (f" They are in {case.given['corrected']}.",)
+        tested = f"{len(result.predictions):,} tested rows"
+        how = (f" Those of the {tested} are in {case.given['corrected']}.",)
     if case.options.spelling != "command":
         how += " For new predictions, use ", Code("report.audit.correct"), "."
     yield Step(result.free_gain, (said, *how))
