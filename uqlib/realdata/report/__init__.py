@@ -84,6 +84,7 @@ def report(
         too, unless `ignore` names it.
     groups : name, optional
         A column whose rows are held out together, by default a repeated id such as patient_id.
+        With `time`, such an id is a feature instead.
     scoring : scikit-learn scorer or its name, optional
         A score such as roc_auc, in place of squared error or the Brier score. The loss is minus
         the score.

@@ -81,11 +81,12 @@ class Case:
         free = [name for name in table if name not in [*taken, *options.keep, options.time]]
         ids = [name for name in free if self.kinds[name] in ("row number", "identifier")]
         self.groups = guesses.repeated_id(table[ids]) if options.groups is None else options.groups
+        if options.time is not None and self.groups in ids:
+            ids.remove(self.groups)  # A forecast is for the same shops, so their id is a feature.
+            self.groups = None
         # The reader's own pipeline may be able to read free text.
         reads_text = isinstance(options.estimator, Pipeline)
         self.left_out = [n for n in ids if self.kinds[n] == "row number" or not reads_text]
-        if options.time is not None and self.groups in self.left_out:
-            self.left_out.remove(self.groups)  # A forecast is for the same shops or patients.
         self.features = [name for name in table if name not in [*taken, *self.left_out]]
 
     def groups_of(self, table: pd.DataFrame, which: str = "table") -> pd.Series | None:

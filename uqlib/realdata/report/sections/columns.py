@@ -61,7 +61,7 @@ def _described(table: pd.DataFrame, read_as: dict[Hashable, str]) -> pd.DataFram
 
 def _doubts(case: Case) -> Iterator[Text]:
     options = case.options
-    if options.groups is None and case.groups not in [None, *case.features]:
+    if options.groups is None and case.groups is not None:
         yield (
             f"{quoted(case.groups)} looks like an id that repeats, so rows that share it were kept "
             "together, and the results are for new ids. If it is a real feature, pass ",
