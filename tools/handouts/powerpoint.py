@@ -147,17 +147,22 @@ def _height(blocks: list[Block], width: float, size: float) -> float:
     return sum(block.height(width, size) + GAP * size for block in blocks)
 
 
-def _room(blocks: list[Block], picture: Picture | None) -> tuple[Box, Box]:
-    """The boxes of the words and the picture: below or beside it, whichever leaves it larger."""
+def _room(blocks: list[Block], picture: Picture | None) -> tuple[Box, Box, Box]:
+    """The boxes of the title, the words and the picture, placed so as to leave it largest."""
     if not picture:
-        return BODY, BODY
+        return TITLE, BODY, BODY
     wide, high = Image.open(BytesIO(picture.png)).size
+    if high > 0.9 * wide:  # It needs the whole height, so the title too goes beside it.
+        left = Box(BODY.left, TITLE.top, 504 * wide / high, 504)
+        title = Box(left.left + left.width + 20, TITLE.top, BODY.width - left.width - 20, 160)
+        return title, title._replace(top=180, height=332), left
     needed = _height(blocks, BODY.width, 18)
     above = BODY._replace(height=BODY.height - needed)
     below = BODY._replace(top=BODY.top + above.height + 4, height=needed)
     left = BODY._replace(width=min(600, BODY.height * wide / high))
     right = BODY._replace(left=BODY.left + left.width + 20, width=BODY.width - left.width - 20)
-    return (below, above) if above.height * wide / high >= left.width else (right, left)
+    is_wide = above.height * wide / high >= left.width
+    return (TITLE, below, above) if is_wide else (TITLE, right, left)
 
 
 def _page(deck: Any, title: Tag | str, box: Box, size: float, credit: str) -> Any:
@@ -171,11 +176,8 @@ def _page(deck: Any, title: Tag | str, box: Box, size: float, credit: str) -> An
     return page
 
 
-def _fill(page: Any, blocks: list[Block], picture: Picture | None) -> bool:
+def _fill(page: Any, blocks: list[Block], box: Box) -> bool:
     """Whether the words fit."""
-    box, frame = _room(blocks, picture)
-    if picture:
-        _picture(page, frame, picture.png, picture.alt)
     fitting = [size for size in SIZES if _height(blocks, box.width, size) <= box.height + 1]
     size, top = max(fitting, default=SIZES[-1]), box.top
     for block in blocks:
@@ -222,11 +224,14 @@ def write(title: str, subtitle: str, slides: list[Slide], file: Path) -> list[st
     crowded = []
     for slide in slides:
         credit = slide.picture.credit if slide.picture else credits.BOOK
-        page = _page(deck, html[slide.title], TITLE, 26, credit)
         blocks = [Block(text, html[text]) for text in one_by_one(slide.blocks)]
         if slide.picture or _height(blocks, BODY.width, SIZES[2]) > BODY.height:
             blocks = [Block(text, html[text]) for text in slide.blocks]
-        if not _fill(page, blocks, slide.picture):
+        heading, words, frame = _room(blocks, slide.picture)
+        page = _page(deck, html[slide.title], heading, 26, credit)
+        if slide.picture:
+            _picture(page, frame, slide.picture.png, slide.picture.alt)
+        if not _fill(page, blocks, words):
             crowded.append(slide.title)
         notes = _spoken([html[text] for text in slide.notes])
         page.notes_slide.notes_text_frame.text = "\n\n".join(notes)
