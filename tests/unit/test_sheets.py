@@ -1,6 +1,7 @@
 """A sheet gives the weights of its design, or a refusal, whatever people have done to it.
 
-The sheets in sheets/ are of format 1: release 1.2.0 wrote them, and their top 20 rows are filled.
+The top 20 rows of each sheet in sheets/ are filled. Release 2.0.0 wrote those named by-class, in
+format 2, and release 1.2.0 the others, in format 1.
 """
 
 from pathlib import Path
@@ -41,9 +42,11 @@ def stand_for(rows, chance):
         ("plain.xlsx", "code"),
         ("by-label.csv", "code"),
         ("by-label.xlsx", "id"),
+        ("by-class.csv", "id"),
+        ("by-class.xlsx", "code"),
     ],
 )
-def test_sheets_of_format_1_open(name, key):
+def test_sheets_of_every_format_open(name, key):
     checked, chance = opened(SHEETS / name, key)
     answers = checked.label.dropna()
     assert (len(checked), len(answers)) == (40, 20)
