@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,14 +106,9 @@ def scored(scoring: str, seed: int) -> Found:
     return against(fresh, LinearRegression(), X, y, seed, scoring=scoring)
 
 
-@cache
-def flats() -> tuple[Any, Any]:
-    table = uq.load_data("rent99")
-    return table[["area", "yearc"]].to_numpy(), table.rent.to_numpy()
-
-
 def rents(seed: int) -> Found:
-    X, y = flats()
+    table = uq.load_data("rent99")
+    X, y = table[["area", "yearc"]].to_numpy(), table.rent.to_numpy()
     rows = np.random.default_rng(seed).integers(len(y), size=200)
     return against((X, y), LinearRegression(), X[rows], y[rows], seed)
 
