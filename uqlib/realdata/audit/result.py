@@ -38,7 +38,7 @@ class Audit(Result):
         By repair, False if the checked rows set no upper limit short of the whole loss.
     more_rows, more_rows_se : float
         The gain from `rows_factor` times the rows, against the same outcome as `loss`. It extends
-        the learning curve, so trust it to a factor of about 2. It is NaN where that cannot tell.
+        the learning curve, and can be out by a factor of 2 or more. It is NaN if that cannot tell.
     last_doubling, last_doubling_se : float
         What the last doubling of the rows gained, which says something where `more_rows` cannot.
     rows_factor : int
