@@ -72,7 +72,7 @@ class Folds:
             if self.units < (least := max(16, folds)):
                 raise RefusalError(
                     f"The number of groups is {self.units}, and it takes {least} to judge a model "
-                    "on new ones. Leave out the groups for results on new rows of these same ones."
+                    "on new ones. Collect more, or name none for results on new rows of these."
                 )
             if self.classes is not None:  # So that a rare class reaches every fold that it can.
                 strata = strata * len(self.classes) + pd.factorize(self.y)[0]
