@@ -115,7 +115,7 @@ mutants: $(READY) ## Plant faults in uqlib and see that the tests catch them (sl
 # The peers get their own environment, so that they cannot disturb the book's.
 $(BENCH_VENV)/.installed: $(READY) benchmarks/requirements.txt
 	test -x "$(BENCH_VENV)/bin/python" || $(PYTHON) -m venv "$(BENCH_VENV)"
-	"$(BIN)/uv" pip install -q --python "$(BENCH_VENV)/bin/python" \
+	"$(BIN)/uv" pip install -q --compile-bytecode --python "$(BENCH_VENV)/bin/python" \
 		-c requirements.txt -r benchmarks/requirements.txt -e .
 	touch "$@"
 
