@@ -69,7 +69,7 @@ if TYPE_CHECKING:
     from .realdata.sampling import choose_rows
     from .realdata.sensitivity import what_if
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
 
 __all__ = [
     "COLOURS",
